@@ -1,0 +1,1 @@
+"""Rotations, poses, shapes, contacts and cameras."""

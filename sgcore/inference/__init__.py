@@ -1,0 +1,1 @@
+"""Exact structure inference, moves, the filters and their summaries."""

@@ -1,0 +1,1 @@
+"""Priors, dynamics, detector models and their settings."""

@@ -1,0 +1,49 @@
+"""What is in a scene: objects with shapes and labels and, where known, poses and supports."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from sgcore.arrays import Floats
+from sgcore.geometry.pose import Pose
+from sgcore.geometry.shape import Shape
+
+WORLD_NAME = "world"
+TABLE_NAME = "table"
+
+
+@dataclass(frozen=True, eq=False)
+class SceneObject:
+    name: str
+    shape: Shape
+    kind: str  # the class that a detector reports it as; several objects may share one
+    label: str | None = None  # a nicer name, or a room object's category
+    pose: Pose | None = None  # T_world_box, if the scene states it
+    supported_by: str | None = None  # the scene's own contact tree: annotation, never an input to inference
+
+
+@dataclass(frozen=True, eq=False)
+class Group:
+    """A node of the named hierarchy (sleeping area → bed → mattress), which is apart from the contact tree."""
+
+    name: str
+    label: str | None
+    members: tuple["Group | str", ...]  # groups, and objects by name
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    objects: tuple[SceneObject, ...]
+    # Only its volume enters the densities of floating objects and outliers; nothing is confined to it.
+    bounds: Floats = field(default_factory=lambda: np.array([[-1.0] * 3, [1.0] * 3]))
+    up: Floats | None = None  # a unit vector in the world frame, if the scene states one
+    hierarchy: tuple[Group, ...] = ()
+
+    @property
+    def volume(self) -> float:
+        return float(np.prod(self.bounds[1] - self.bounds[0]))
+
+    @property
+    def table(self) -> SceneObject | None:
+        """The table, if the user gave one with a pose. The filters hold it fixed."""
+        return next((item for item in self.objects if item.name == TABLE_NAME and item.pose is not None), None)
