@@ -3,13 +3,10 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-import numpy as np
-
 from sgcore.arrays import Bools, Floats, Ints, softmax
 from sgcore.geometry.pose import Pose
 from sgcore.scene import SceneObject
 
-WORLD = -1  # the parent of an object that rests on nothing; as an index, the last column of a parent table
 UNASSIGNED = -1
 
 
@@ -43,10 +40,6 @@ class Block:
     @property
     def weights(self) -> Floats:
         return softmax(self.log_weights)
-
-    @property
-    def effective_sample_size(self) -> float:
-        return float(1 / np.square(self.weights).sum())
 
 
 @dataclass(frozen=True, eq=False)

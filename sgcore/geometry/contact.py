@@ -66,7 +66,7 @@ class PlacedFace(NamedTuple):
 
     @staticmethod
     def of(poses: Pose, sizes: Floats, faces: Ints) -> "PlacedFace":
-        outward = FACE_NORMALS[:, faces]
+        outward = FACE_NORMALS.take(faces, 1)
         normal = quaternion.rotate(poses.wxyz, outward)
         return PlacedFace(poses.position + normal * (dot(np.abs(outward), sizes) / 2), normal)
 

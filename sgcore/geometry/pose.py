@@ -57,6 +57,10 @@ class Pose:
     def shape(self) -> tuple[int, ...]:
         return self.wxyz.shape[1:]
 
+    def repeated(self, count: int) -> "Pose":
+        """Along a new last batch axis."""
+        return Pose(self.wxyz[..., None].repeat(count, -1), self.position[..., None].repeat(count, -1))
+
     def matrix(self) -> Floats:
         """As (*batch, 4, 4) matrices."""
         rows = np.zeros((4, 4, *self.shape))

@@ -1,0 +1,140 @@
+"""Weighted summaries of any snapshot: its structures, and each object's mean pose and spread."""
+
+import heapq
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from sgcore.arrays import Floats, Ints, dot
+from sgcore.geometry import quaternion
+from sgcore.geometry.graph import WORLD, is_tree
+from sgcore.geometry.pose import Pose
+from sgcore.snapshot import Block, Snapshot
+
+_MODE_CANDIDATES = 8
+_MODE_SHIFT = 0.2  # of an object's diameter, and
+_MODE_TURN = np.radians(30)  # this angle: particles closer than that always belong to one mode
+_MOST_COMBINATIONS = 1000
+
+
+@dataclass(frozen=True)
+class Structure:
+    parents: tuple[int, ...]  # for each of the snapshot's objects
+    probability: float
+
+
+@dataclass(frozen=True, eq=False)
+class Spread:
+    covariances: Floats  # (3, 3, K), of position about the mean, in the world's axes
+    angles: Floats  # (K,), root mean square turn from the mean
+
+
+def parent_probabilities(snapshot: Snapshot) -> Floats:
+    """(K, K + 1), child by parent, with WORLD last. A block that gives no parents has all on WORLD."""
+    table = np.zeros((len(snapshot.objects), len(snapshot.objects) + 1))
+    for block in snapshot.blocks:
+        np.add.at(table, (block.objects[:, None], _parents(block)), np.tile(block.weights, (len(block.objects), 1)))
+    return table
+
+
+def likeliest_structures(snapshot: Snapshot, count: int) -> tuple[Structure, ...]:
+    """Best first. Independent blocks may together propose a cycle; that is no structure, and is passed over."""
+    found: list[Structure] = []
+    for _, (parents, probability) in zip(range(_MOST_COMBINATIONS), _combinations(snapshot), strict=False):
+        if is_tree(parents[:, None])[0]:
+            found.append(Structure(tuple(parents.tolist()), probability))
+            if len(found) == count:
+                break
+    return tuple(found)
+
+
+def given_structure(snapshot: Snapshot, parents: tuple[int, ...]) -> Snapshot:
+    """The same particles, with no weight on those of another structure. A block with none that agree is kept whole."""
+
+    def restrict(block: Block) -> Block:
+        agrees = (_parents(block) == np.array(parents)[block.objects, None]).all(0) & (block.log_weights > -np.inf)
+        return replace(block, log_weights=np.where(agrees, block.log_weights, -np.inf)) if agrees.any() else block
+
+    return replace(snapshot, blocks=tuple(map(restrict, snapshot.blocks)))
+
+
+def mean_poses(snapshot: Snapshot) -> Pose:
+    """(K,): the Markley mean of each object's heaviest mode, with symmetric orientations counted as one."""
+    if not snapshot.objects:
+        return Pose.identity(0)
+    poses, weights = _marginals(snapshot)
+    objects = np.arange(len(weights))
+    diameters = np.array([max(item.shape.diameter, 1e-3) for item in snapshot.objects])[:, None, None]
+    poses = _aligned(snapshot, poses, poses[objects, weights.argmax(1)])
+
+    steps = (np.arange(_MODE_CANDIDATES)[:, None] + 0.5) / _MODE_CANDIDATES
+    candidates = poses[objects[:, None], (weights.cumsum(1)[:, None] < steps).sum(-1)]
+    apart = candidates.position[..., None] - poses.position[:, :, None]
+    turned = 1 - dot(candidates.wxyz[..., None], poses.wxyz[:, :, None]) ** 2
+    distances = dot(apart, apart) / (_MODE_SHIFT * diameters) ** 2 + np.abs(turned) / np.sin(_MODE_TURN / 2) ** 2
+    distance = distances[objects, (weights[:, None] / (1 + distances)).sum(-1).argmax(1)]
+
+    # A broad cloud is still one mode, so the reach grows with the distance that holds a third of the weight.
+    order = distance.argsort(1)
+    third = order[objects, (np.take_along_axis(weights, order, 1).cumsum(1) < 1 / 3).sum(1)]
+    weights = weights * (distance <= np.maximum(1, 16 * distance[objects, third])[:, None])
+    weights /= weights.sum(1, keepdims=True)
+    return Pose(quaternion.markley_mean(poses.wxyz, weights), (poses.position * weights).sum(-1))
+
+
+def spread(snapshot: Snapshot, means: Pose) -> Spread:
+    """Over all modes, including each particle's own covariance where it has one."""
+    poses, weights = _marginals(snapshot)
+    apart = poses.position - means.position[..., None]
+    covariances = np.einsum("ikn,jkn->ijk", apart * weights, apart)
+    for block in snapshot.blocks:
+        if block.covariances is not None:
+            covariances[..., block.objects] += block.covariances @ block.weights
+    angles = quaternion.angle_between(_aligned(snapshot, poses, means).wxyz, means.wxyz[..., None])
+    return Spread(covariances, np.sqrt((angles**2 * weights).sum(1)))
+
+
+def _parents(block: Block) -> Ints:
+    return np.full(block.poses.shape, WORLD) if block.parents is None else block.parents
+
+
+def _combinations(snapshot: Snapshot) -> Iterator[tuple[Ints, float]]:
+    """Every choice of one distinct column of parents per block, in falling order of probability."""
+    options = []
+    for block in snapshot.blocks:
+        columns, which = np.unique(_parents(block), axis=1, return_inverse=True)
+        mass = np.bincount(which.ravel(), block.weights)
+        order = np.argsort(-mass, kind="stable")[: np.count_nonzero(mass)]
+        options.append((columns[:, order], mass[order].tolist()))
+    queue = [(-float(np.prod([mass[0] for _, mass in options])), (0,) * len(options), 0)]
+    while queue:
+        negated, ranks, last = heapq.heappop(queue)
+        parents = np.full(len(snapshot.objects), WORLD)
+        for block, (columns, _), rank in zip(snapshot.blocks, options, ranks, strict=True):
+            parents[block.objects] = columns[:, rank]
+        yield parents, min(-negated, 1.0)
+        for index in range(last, len(options)):  # never an earlier block, so that each choice is reached once
+            mass, rank = options[index][1], ranks[index]
+            if rank + 1 < len(mass):
+                lowered = (*ranks[:index], rank + 1, *ranks[index + 1 :])
+                heapq.heappush(queue, (negated * mass[rank + 1] / mass[rank], lowered, index))
+
+
+def _marginals(snapshot: Snapshot) -> tuple[Pose, Floats]:
+    """Every object's particles and weights as (K, N) arrays, the smaller blocks padded with no weight."""
+    shape = len(snapshot.objects), max((len(block.log_weights) for block in snapshot.blocks), default=1)
+    poses, weights = Pose.identity(*shape), np.zeros(shape)
+    for block in snapshot.blocks:
+        count = len(block.log_weights)
+        poses.wxyz[:, block.objects, :count] = block.poses.wxyz
+        poses.position[:, block.objects, :count] = block.poses.position
+        weights[block.objects, :count] = block.weights
+    return poses, weights
+
+
+def _aligned(snapshot: Snapshot, poses: Pose, targets: Pose) -> Pose:
+    wxyz = poses.wxyz.copy()
+    for index, item in enumerate(snapshot.objects):
+        wxyz[:, index] = item.shape.symmetry.nearest(wxyz[:, index], targets.wxyz[:, index])
+    return Pose(wxyz, poses.position)
