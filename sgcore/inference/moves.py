@@ -67,7 +67,7 @@ def reversible_jump(
     log_density_ratio[fixed] = -np.inf
     needed = -rng.standard_exponential((count, particles)) - log_proposal_ratio - log_jacobian
     parents = graphs.parents
-    for child in np.flatnonzero(~fixed):
+    for child in np.flatnonzero(~fixed).tolist():
         trial = parents.copy()
         trial[child] = toggled.parents[child]
         closes_cycle = descends_from(parents, trial[child], child)
