@@ -1,0 +1,219 @@
+"""A moment's layers as primitives: in pixels for the camera view and the collage, in the world for the 3D view."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from scenescope.belief import INLIER_FROM, Belief, Moment
+from scenescope.figures import arrangement, outlines, staging
+from scenescope.figures.palette import GUIDE_COLOUR, WHITE, Palette
+from scenescope.figures.primitives import Drawing, Path, Stroke, polyline
+from scenescope.figures.projection import project
+from scenescope.figures.view import LAYERS, Layer, View
+from sgcore.arrays import Floats
+from sgcore.geometry import quaternion
+from sgcore.geometry.pose import Pose
+from sgcore.geometry.shape import Shape
+from sgcore.inference.resampling import systematic
+from sgcore.snapshot import UNASSIGNED
+
+_CLOUD_BOXES = 240  # in all: more would bury the photo
+_CLOUD_DRAWS = (4, 32)  # the least and most for one object
+_DIMMED = 0.3
+_CROSS = np.array([[[-1.0, -1, 0], [1, 1, 0]], [[-1, 1, 0], [1, -1, 0]]])
+
+
+@dataclass(frozen=True, eq=False)
+class Cell:
+    """One particle of the collage."""
+
+    rank: int
+    probability: float
+    drawing: Drawing
+
+
+def camera_drawing(moment: Moment, view: View) -> Drawing:
+    """In the pixels of `staging.camera_viewpoint(moment).camera`."""
+    hidden: set[Layer] = {"frustum", "rays", "grid"} if has_photo(moment) else {"frustum", "rays"}
+    viewpoint = staging.camera_viewpoint(moment)
+    view = replace(view, layers=tuple(layer for layer in view.layers if layer not in hidden))
+    return project(_Layers(moment, view, viewpoint.T_world_camera.position).drawing(), viewpoint)
+
+
+def world_drawing(moment: Moment, view: View) -> Drawing:
+    return _Layers(moment, view, None).drawing()
+
+
+def collage(moment: Moment, view: View) -> list[Cell]:
+    """The heaviest particles, each alone in the camera view."""
+    moment, view = replace(moment, belief=shown_belief(moment, view)), replace(view, mode="particle", structure=None)
+    snapshot = moment.belief.snapshot
+    return [
+        Cell(
+            rank, arrangement.particle(snapshot, rank).probability, camera_drawing(moment, replace(view, particle=rank))
+        )
+        for rank in range(1, min(view.cells, arrangement.particle_count(snapshot)) + 1)
+    ]
+
+
+def shown_belief(moment: Moment, view: View) -> Belief:
+    """With the filter by structure applied, if the belief has a structure of that rank."""
+    structures = moment.belief.structures
+    if view.structure is None or view.structure > len(structures):
+        return moment.belief
+    return moment.belief.given(structures[view.structure - 1])
+
+
+def has_photo(moment: Moment) -> bool:
+    return moment.frame is not None and moment.frame.image is not None and moment.frame.image.is_file()
+
+
+class _Layers:
+    """One method for each layer, of the same name."""
+
+    def __init__(self, moment: Moment, view: View, eye: Floats | None) -> None:
+        self._moment, self._view, self._eye = moment, view, eye
+        self._belief = shown_belief(moment, view)
+        self._snapshot, self._names = self._belief.snapshot, self._belief.names
+        self._colour = Palette(moment.scene).colour
+        self._solid = np.flatnonzero([not item.shape.is_plane for item in self._snapshot.objects])
+        is_one = view.mode == "particle"
+        self._shown = (
+            arrangement.particle(self._snapshot, view.particle) if is_one else arrangement.aggregate(self._belief)
+        )
+
+    def drawing(self) -> Drawing:
+        layers: list[Callable[[], Iterator[Path]]] = [
+            getattr(self, name) for name in LAYERS if name in self._view.layers
+        ]
+        return Drawing.of((self._dimmed(stroke), segments) for layer in layers for stroke, segments in layer())
+
+    def grid(self) -> Iterator[Path]:
+        yield Stroke("grid", None, GUIDE_COLOUR, 0.35, 0.75), staging.grid(self._moment)
+
+    def frustum(self) -> Iterator[Path]:
+        if self._moment.frame is not None:
+            yield Stroke("frustum", None, GUIDE_COLOUR, 1.0, 1.25), staging.frustum(self._moment)
+
+    def rays(self) -> Iterator[Path]:
+        for found in self._detected:
+            ray = np.array([[self._snapshot.T_world_camera.position, found.centre]])
+            yield Stroke("rays", found.name, self._colour(found.name), 0.6, 0.75), ray
+
+    def meshes(self) -> Iterator[Path]:
+        for index, item in enumerate(self._snapshot.objects):
+            mesh, pose, colour = item.shape.mesh, self._shown.poses[index], self._colour(item.name)
+            if mesh is not None and self._eye is not None:
+                yield Stroke("meshes", item.name, colour, 0.9, halo=1), outlines.mesh_contours(mesh, pose, self._eye)
+            elif mesh is not None:
+                yield Stroke("meshes", item.name, colour, 0.45, 0.6), outlines.mesh_wireframe(mesh, pose)
+
+    def particles(self) -> Iterator[Path]:
+        """A weighted sample. A particle that is drawn several times is stroked once, and more strongly."""
+        if self._view.mode != "particles" or not len(self._solid):
+            return
+        draws = int(np.clip(_CLOUD_BOXES // len(self._solid), *_CLOUD_DRAWS))
+        poses, owners, shares = [], [], []
+        for block in self._snapshot.blocks:
+            drawn, counts = np.unique(systematic(block.weights, draws, 0.5), return_counts=True)
+            rows = np.flatnonzero(self._shown.sizes[:, block.objects].any(0))
+            poses.append(block.poses[rows.repeat(len(drawn)), np.tile(drawn, len(rows))])
+            owners += block.objects[rows].repeat(len(drawn)).tolist()
+            shares += (counts / draws).tolist() * len(rows)
+        colours = [self._colour(name) for name in self._names]
+        edges = outlines.boxes(Pose.concatenate(poses), self._shown.sizes[:, owners])
+        for owner, share, box in zip(owners, shares, edges, strict=True):
+            yield Stroke("particles", self._names[owner], colours[owner], round(min(share**0.5 * 1.2, 0.7), 3)), box
+
+    def trails(self) -> Iterator[Path]:
+        for index in self._solid:
+            name = self._names[index]
+            if name in self._moment.trails:
+                points = np.c_[self._moment.trails[name], self._belief.means.position[:, index]]
+                yield Stroke("trails", name, self._colour(name), 0.85, 1.5, halo=1), polyline(points.T)
+
+    def ellipsoids(self) -> Iterator[Path]:
+        belief = self._belief
+        rings = outlines.ellipsoids(belief.means.position, belief.spread.covariances)
+        for index in self._solid:
+            name = self._names[index]
+            yield Stroke("ellipsoids", name, self._colour(name), 0.9, halo=1), rings[index]
+
+    def truth(self) -> Iterator[Path]:
+        truth = self._moment.frame.truth if self._moment.frame else None
+        if truth is None:
+            return
+        shapes = [self._shapes.get(name) or self._shapes.get(name.rpartition("#")[0]) for name in truth.names]
+        poses = self._snapshot.T_world_camera[None] @ truth.poses
+        for name, shape, box in zip(truth.names, shapes, _boxes(poses, shapes), strict=True):
+            if shape is not None:
+                yield Stroke("truth", name, WHITE if self._is_dark else "#000000", 0.95, 1.25, (1, 3), self._halo), box
+
+    def contacts(self) -> Iterator[Path]:
+        for child, square in zip(*self._shown.contact_squares(), strict=True):
+            yield Stroke("contacts", self._names[child], WHITE, 1.0, 1.5, halo=1.5, fill=0.6), square
+
+    def boxes(self) -> Iterator[Path]:
+        edges = outlines.boxes(self._shown.poses, self._shown.sizes)
+        for index in self._solid:
+            name = self._names[index]
+            yield Stroke("boxes", name, self._colour(name), 1.0, 2.0, halo=self._halo), edges[index]
+
+    def detections(self) -> Iterator[Path]:
+        """Dashed; an outlier is fainter, and crossed out."""
+        axes = quaternion.to_matrix(self._snapshot.T_world_camera.wxyz)
+        for found in self._detected:
+            stroke = Stroke("detections", found.name, self._colour(found.name), 0.95, 1.25, (5, 4), self._halo * 2 / 3)
+            yield stroke._replace(opacity=0.6) if found.is_outlier else stroke, found.edges
+            if found.is_outlier:
+                cross = found.centre + 0.08 * found.diameter * _CROSS @ axes.T
+                yield stroke._replace(width=2.5, dash=(), halo=2), cross
+
+    @cached_property
+    def _is_dark(self) -> bool:
+        return self._view.theme == "dark" or (self._eye is not None and has_photo(self._moment))
+
+    @property
+    def _halo(self) -> float:
+        return 1.5 if self._is_dark else 0.0
+
+    @cached_property
+    def _shapes(self) -> dict[str, Shape]:
+        return {item.name: item.shape for item in (*self._moment.scene.objects, *self._snapshot.objects)}
+
+    @cached_property
+    def _detected(self) -> list["_Detected"]:
+        """One that the filter gave to no object goes by the first object of its kind."""
+        observation, verdicts = self._moment.observation, self._snapshot.verdicts
+        if observation is None or not observation.detections:
+            return []
+        rows = observation.detections
+        firsts = {item.kind: item.name for item in (*self._moment.scene.objects, *self._snapshot.objects)[::-1]}
+        names, are_outliers = [firsts.get(kind, kind) for kind in rows.kinds], [False] * len(rows)
+        if verdicts is not None:
+            owners = verdicts.objects.tolist()
+            names = [name if k == UNASSIGNED else self._names[k] for name, k in zip(names, owners, strict=True)]
+            are_outliers = (verdicts.inlier_probabilities < INLIER_FROM).tolist()
+        poses, shapes = self._snapshot.T_world_camera[None] @ rows.poses, [self._shapes.get(name) for name in names]
+        columns = zip(names, poses.position.T, _boxes(poses, shapes), shapes, are_outliers, strict=True)
+        return [_Detected(name, centre, box, shape.diameter, out) for name, centre, box, shape, out in columns if shape]
+
+    def _dimmed(self, stroke: Stroke) -> Stroke:
+        if self._view.highlight not in self._shapes or stroke.object in (None, self._view.highlight):
+            return stroke
+        return stroke._replace(opacity=stroke.opacity * _DIMMED, fill=stroke.fill * _DIMMED)
+
+
+@dataclass(frozen=True, eq=False)
+class _Detected:
+    name: str
+    centre: Floats
+    edges: Floats
+    diameter: float
+    is_outlier: bool
+
+
+def _boxes(poses: Pose, shapes: list[Shape | None]) -> Floats:
+    return outlines.boxes(poses, np.array([shape.size if shape else np.zeros(3) for shape in shapes]).reshape(-1, 3).T)

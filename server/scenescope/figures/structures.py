@@ -1,0 +1,161 @@
+"""Trees of what rests on what, laid out by Graphviz and given as plain geometry (thesis §3.2.2)."""
+
+import threading
+import unicodedata
+from dataclasses import dataclass
+from functools import lru_cache
+
+import graphviz
+import pygraphviz
+
+from scenescope.belief import Moment, structure_by_name
+from scenescope.figures.palette import GUIDE_COLOUR, Palette, ink_on
+from sgcore.scene import WORLD_NAME
+
+FONT_SIZE = 11.0
+_NODE_HEIGHT = 20.0
+_POINTS_PER_INCH = 72
+_GRAPH_STYLE = {"rankdir": "LR", "ordering": "out", "nodesep": "0.08", "ranksep": "0.3"}
+_GRAPHVIZ = threading.Lock()  # the library keeps global state
+
+XY = tuple[float, float]
+
+
+@dataclass(frozen=True)
+class Node:
+    """A rounded box about (x, y), with `label` centred in it at FONT_SIZE."""
+
+    name: str
+    label: str
+    colour: str
+    ink: str
+    x: float
+    y: float
+    width: float
+    height: float
+
+
+@dataclass(frozen=True)
+class Edge:
+    parent: str
+    child: str
+    curve: tuple[XY, ...]  # a start, then three points for each cubic Bézier piece
+    arrow: tuple[XY, XY, XY]  # a triangle to fill
+
+
+@dataclass(frozen=True)
+class Layout:
+    """In points, from the top left corner. Edges run from the parent, on the left, to what rests on it."""
+
+    width: float
+    height: float
+    nodes: tuple[Node, ...]
+    edges: tuple[Edge, ...]
+
+
+@dataclass(frozen=True)
+class Tree:
+    rank: int  # from 1
+    probability: float
+    layout: Layout
+
+
+@dataclass(frozen=True)
+class _Member:
+    name: str
+    label: str
+    colour: str
+    parent: str | None
+
+
+def likeliest_trees(moment: Moment, count: int, names: bool = True) -> list[Tree]:
+    """A structure has the same layout whenever it comes up, with siblings in the scene's order."""
+    return [
+        Tree(rank, probability, _layout(members))
+        for rank, (probability, members) in enumerate(_members(moment, count, names), 1)
+    ]
+
+
+def to_dot(moment: Moment, count: int, names: bool = True) -> str:
+    """One cluster for each structure, labelled with its probability."""
+    graph = graphviz.Digraph(
+        "structures",
+        graph_attr=_GRAPH_STYLE | {"fontname": "Helvetica"},
+        node_attr={"shape": "box", "style": "rounded,filled", "fontname": "Helvetica", "penwidth": "0"},
+        edge_attr={"color": GUIDE_COLOUR},
+    )
+    for rank, (probability, members) in enumerate(_members(moment, count, names), 1):
+        cluster = graphviz.Digraph(f"cluster_{rank}", graph_attr={"label": percent(probability)})
+        ids = {member.name: f"s{rank}_{index}" for index, member in enumerate(members)}
+        for member in members:
+            label = graphviz.escape(member.label.replace("&", "&amp;"))  # Graphviz reads entities in any label
+            cluster.node(ids[member.name], label, fillcolor=member.colour, fontcolor=ink_on(member.colour))
+        cluster.edges((ids[member.parent], ids[member.name]) for member in members if member.parent is not None)
+        graph.subgraph(cluster)
+    return graph.source
+
+
+def percent(probability: float) -> str:
+    """Never rounds a doubt away, nor a possibility."""
+    if 0 < probability < 0.001:
+        return "<0.1%"
+    if 0.999 < probability < 1 - 1e-9:
+        return ">99.9%"
+    return f"{probability:.0%}" if 0.095 <= probability <= 0.99 or probability > 0.999 else f"{probability:.1%}"
+
+
+def _members(moment: Moment, count: int, names: bool) -> list[tuple[float, tuple[_Member, ...]]]:
+    palette, belief = Palette(moment.scene), moment.belief
+    order = [WORLD_NAME, *sorted(belief.names, key=palette.place)]
+    looks = [(name, palette.label(name) if names else "", palette.colour(name)) for name in order]
+    trees = [(found.probability, structure_by_name(belief.names, found)) for found in belief.structures[:count]]
+    return [(share, tuple(_Member(*look, parents.get(look[0])) for look in looks)) for share, parents in trees]
+
+
+@lru_cache(maxsize=1024)
+def _layout(members: tuple[_Member, ...]) -> Layout:
+    # Graphviz gets sizes, and no names: nothing in a name can be taken for markup, and no font need be installed.
+    graph = graphviz.Digraph(
+        graph_attr=_GRAPH_STYLE,
+        node_attr={"shape": "box", "fixedsize": "true", "label": "", "height": str(_NODE_HEIGHT / _POINTS_PER_INCH)},
+        edge_attr={"arrowsize": "0.55", "tailport": "e", "headport": "w"},
+    )
+    ids = {member.name: str(index) for index, member in enumerate(members)}
+    children = [(member.parent, member.name) for member in members if member.parent is not None]
+    for member in members:
+        graph.node(ids[member.name], width=str(_node_width(member.label) / _POINTS_PER_INCH))
+    graph.edges((ids[parent], ids[child]) for parent, child in children)
+    with _GRAPHVIZ:
+        laid = pygraphviz.AGraph(string=graph.source)
+        laid.layout("dot")
+        width, height = map(float, laid.graph_attr["bb"].split(",")[2:])
+        centres = [laid.get_node(ids[member.name]).attr["pos"] for member in members]
+        splines = [laid.get_edge(ids[parent], ids[child]).attr["pos"] for parent, child in children]
+        laid.close()
+
+    def point(text: str) -> XY:
+        x, y = map(float, text.split(",")[-2:])
+        return x, round(height - y, 2)
+
+    nodes = tuple(
+        Node(m.name, m.label, m.colour, ink_on(m.colour), *point(centre), _node_width(m.label), _NODE_HEIGHT)
+        for m, centre in zip(members, centres, strict=True)
+    )
+    edges = []
+    for (parent, child), spline in zip(children, splines, strict=True):
+        tip, *curve = map(point, spline.split())
+        x, y = curve[-1]
+        dx, dy = 0.4 * (tip[1] - y), 0.4 * (x - tip[0])
+        edges.append(Edge(parent, child, tuple(curve), (tip, (x + dx, y + dy), (x - dx, y - dy))))
+    return Layout(width, height, nodes, tuple(edges))
+
+
+def _node_width(label: str) -> float:
+    """Room for the label in any usual sans-serif font."""
+
+    def ems(letter: str) -> float:
+        if letter in "mwMW@%&#<>=+" or unicodedata.east_asian_width(letter) in "WF":
+            return 1.0
+        return 0.36 if letter in " fijlrtI.,:;'|!()-" else 0.72 if letter.isupper() else 0.63
+
+    return float(round(max(_NODE_HEIGHT, FONT_SIZE * sum(map(ems, label)) + 12)))

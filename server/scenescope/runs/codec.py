@@ -1,0 +1,167 @@
+"""Scenes, frames and snapshots as MessagePack maps. Every key here is part of the stored format: add, never rename."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import msgpack
+import numpy as np
+from numpy.typing import NDArray
+
+from scenescope.sequence import Frame, Truth
+from sgcore.arrays import Floats
+from sgcore.geometry.camera import Camera
+from sgcore.geometry.pose import Pose
+from sgcore.geometry.shape import Mesh, Shape
+from sgcore.geometry.symmetry import Symmetry
+from sgcore.observation import Detections, Observation
+from sgcore.scene import Group, Scene, SceneObject
+from sgcore.snapshot import Block
+
+Entry = dict[str, Any]
+
+_ARRAY = 1  # the extension type: [dtype, shape, the bytes in C order]
+_UPPER = np.triu_indices(3)
+_SYMMETRIC = np.array([[0, 1, 2], [1, 3, 4], [2, 4, 5]])
+
+
+def pack(entry: Entry) -> bytes:
+    return msgpack.packb(entry, default=_pack_array, unicode_errors="surrogateescape")
+
+
+def unpack(chunk: bytes) -> Entry:
+    return msgpack.unpackb(chunk, ext_hook=_unpack_array, use_list=False, unicode_errors="surrogateescape")
+
+
+def _pack_array(value: NDArray[Any] | np.generic) -> object:
+    if isinstance(value, np.generic):
+        return value.item()
+    return msgpack.ExtType(_ARRAY, msgpack.packb((value.dtype.str, value.shape, value.tobytes())))
+
+
+def _unpack_array(_: int, data: bytes) -> NDArray[Any]:
+    dtype, shape, values = msgpack.unpackb(data)
+    stored = np.frombuffer(values, dtype).reshape(shape)
+    return stored.astype(float if stored.dtype.kind == "f" else int)
+
+
+def pose_array(pose: Pose) -> Floats:
+    return np.concatenate([pose.wxyz, pose.position])
+
+
+def pose_of(values: Floats) -> Pose:
+    return Pose(values[:4], values[4:])
+
+
+def symmetric_array(matrices: Floats) -> Floats:
+    return matrices[_UPPER].astype(np.float32)
+
+
+def symmetric_of(values: Floats) -> Floats:
+    return values[_SYMMETRIC]
+
+
+def shape_entry(shape: Shape) -> Entry:
+    entry: Entry = {"size": shape.size, "centre": shape.centre, "turns": shape.symmetry.turns}
+    entry["axis"] = shape.symmetry.axis
+    if shape.mesh is not None:
+        entry["vertices"] = shape.mesh.vertices
+        entry["triangles"] = shape.mesh.triangles.astype(np.min_scalar_type(shape.mesh.vertices.shape[1]))
+    return entry
+
+
+def shape_of(entry: Entry) -> Shape:
+    mesh = Mesh(entry["vertices"], entry["triangles"]) if "vertices" in entry else None
+    return Shape(entry["size"], entry["centre"], Symmetry(entry["turns"], entry["axis"]), mesh)
+
+
+def object_entry(item: SceneObject) -> Entry:
+    """All but its shape, which objects share."""
+    pose = item.pose and pose_array(item.pose)
+    return {"name": item.name, "kind": item.kind, "label": item.label, "pose": pose, "supported_by": item.supported_by}
+
+
+def object_of(entry: Entry, shape: Shape) -> SceneObject:
+    pose = None if entry["pose"] is None else pose_of(entry["pose"])
+    return SceneObject(entry["name"], shape, entry["kind"], entry["label"], pose, entry["supported_by"])
+
+
+def scene_entry(scene: Scene) -> Entry:
+    """All but its objects, of which it gives the number."""
+
+    def group(node: Group | str) -> object:
+        return node if isinstance(node, str) else [node.name, node.label, [group(member) for member in node.members]]
+
+    hierarchy = [group(node) for node in scene.hierarchy]
+    return {"objects": len(scene.objects), "bounds": scene.bounds, "up": scene.up, "hierarchy": hierarchy}
+
+
+def scene_of(entry: Entry, objects: list[SceneObject]) -> Scene:
+    def group(node: tuple[Any, ...]) -> Group:
+        return Group(node[0], node[1], tuple(each if isinstance(each, str) else group(each) for each in node[2]))
+
+    hierarchy = tuple(map(group, entry["hierarchy"]))
+    return Scene(tuple(objects[: entry["objects"]]), entry["bounds"], entry["up"], hierarchy)
+
+
+def frame_entry(frame: Frame) -> Entry:
+    """In full precision, since a replay must see exactly what the filter saw."""
+    observation, truth = frame.observation, frame.truth
+    entry: Entry = {"id": observation.frame, "time": observation.time}
+    if (rows := observation.detections) is not None:
+        entry["detections"] = (rows.kinds, rows.scores, pose_array(rows.poses))
+    if observation.T_world_camera is not None:
+        entry["extrinsics"] = pose_array(observation.T_world_camera)
+    if frame.camera is not None:
+        camera = frame.camera
+        entry["camera"] = (camera.fx, camera.fy, camera.cx, camera.cy, camera.width, camera.height, camera.distortion)
+    if frame.image is not None:
+        entry["image"] = os.path.abspath(frame.image)  # noqa: PTH100  (resolving links would cost system calls)
+    if truth is not None:
+        entry["truth"] = (truth.names, pose_array(truth.poses), dict(truth.supports))
+    return entry
+
+
+def frame_of(entry: Entry) -> Frame:
+    rows, truth = entry.get("detections"), entry.get("truth")
+    return Frame(
+        Observation(
+            entry["id"],
+            entry["time"],
+            rows and Detections(rows[0], rows[1], pose_of(rows[2])),
+            pose_of(entry["extrinsics"]) if "extrinsics" in entry else None,
+        ),
+        Camera(*entry["camera"]) if "camera" in entry else None,
+        Path(entry["image"]) if "image" in entry else None,
+        truth and Truth(truth[0], pose_of(truth[1]), truth[2]),
+    )
+
+
+def block_entry(block: Block, origin: Floats) -> Entry:
+    """In single precision, with positions taken from an origin nearby: a world's own may be kilometres away."""
+    poses = np.concatenate([block.poses.wxyz, block.poses.position - origin[:, None, None]], dtype=np.float32)
+    entry: Entry = {"objects": block.objects.tolist(), "log_weights": block.log_weights, "poses": poses}
+    if block.parents is not None:
+        entry["parents"] = block.parents.astype(np.int16)
+    if block.faces is not None:
+        entry["faces"] = block.faces.astype(np.int8)
+    if block.covariances is not None:
+        entry["covariances"] = symmetric_array(block.covariances)
+    if block.ancestors is not None:
+        entry["ancestors"] = block.ancestors.astype(np.int32)
+    if block.terms:
+        entry["terms"] = dict(block.terms)
+    return entry
+
+
+def block_of(entry: Entry, origin: Floats) -> Block:
+    return Block(
+        np.array(entry["objects"], int),
+        entry["log_weights"],
+        Pose(entry["poses"][:4], entry["poses"][4:] + origin[:, None, None]),
+        entry.get("parents"),
+        entry.get("faces"),
+        symmetric_of(entry["covariances"]) if "covariances" in entry else None,
+        entry.get("ancestors"),
+        entry.get("terms", {}),
+    )

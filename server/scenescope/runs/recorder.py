@@ -1,0 +1,176 @@
+"""Writing a run, from any filter's snapshots."""
+
+from collections import abc
+from dataclasses import asdict
+from datetime import UTC, datetime
+from pathlib import Path
+
+import numpy as np
+
+from scenescope.belief import Belief
+from scenescope.errors import UserError
+from scenescope.runs import codec, vitals
+from scenescope.runs.header import FRAMES, HEADER, LOGS, OBJECTS, Header, digest
+from scenescope.runs.log import Log
+from scenescope.runs.record import Run
+from scenescope.sequence import Frame, Sequence
+from sgcore.arrays import Floats
+from sgcore.geometry.shape import Shape
+from sgcore.inference.resampling import systematic
+from sgcore.presets import Settings, build_model
+from sgcore.scene import SceneObject
+from sgcore.snapshot import Block, Snapshot
+
+# The most particles of a block that are recorded, when a replay can give back the rest.
+KEPT_POINTS = 256
+KEPT_GAUSSIANS = 40
+_NEGLIGIBLE = 1e-9
+
+
+class Recorder(Run):
+    """The one writer of a run, which also reads it. Opening a run this way resumes it after its last whole frame."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(path, _writable=True)
+        for log, count in zip(self._logs, (len(self._object_log), self.frame_count, len(self), len(self)), strict=True):
+            log.truncate(count)
+        self._numbers = {_identity(item): number for number, item in enumerate(self._objects)}
+
+    @staticmethod
+    def create(
+        folder: Path,
+        sequence: Sequence,
+        settings: Settings | None = None,
+        seed: int = 0,
+        *,
+        name: str | None = None,
+        scene_path: Path | None = None,
+        detections_path: Path | None = None,
+    ) -> "Recorder":
+        """An empty run with all of the sequence's inputs in it. Without settings, it is for the user's own filter."""
+        if (folder / HEADER).exists():
+            raise UserError(f"{folder} already holds a run. Give another folder.")
+        if seed < 0:
+            raise UserError(f"The seed is {seed}; give 0 or more.")
+        header = Header(
+            name or (settings.preset if settings else sequence.name),
+            sequence.name,
+            datetime.now(UTC).isoformat(timespec="milliseconds"),
+            len(sequence.frames),
+            settings and asdict(settings),
+            seed,
+            list(build_model(sequence.scene, settings).stages) if settings else [],
+            scene_path and str(scene_path.resolve()),
+            detections_path and str(detections_path.resolve()),
+            {str(path.resolve()): digest(path) for path in sequence.sources if path.is_file()},
+            sequence.scene_id,
+            dict(sequence.object_ids),
+            list(sequence.notices),
+        )
+        folder.mkdir(parents=True, exist_ok=True)
+        objects = sequence.scene.objects
+        contents = {
+            OBJECTS: [codec.scene_entry(sequence.scene), *_object_entries(objects, ())],
+            FRAMES: map(codec.frame_entry, sequence.frames),
+        }
+        for part in LOGS:
+            log = Log(folder / part, writable=True)
+            log.truncate(0)
+            log.extend(map(codec.pack, contents.get(part, ())))
+            log.close()
+        header.write(folder)  # last, since it is what makes the folder a run
+        return Recorder(folder)
+
+    def add_frame(self, frame: Frame) -> None:
+        """A frame that the sequence did not have, as from a live camera."""
+        if self.frame_count and frame.observation.frame <= (last := self.frame(-1).observation.frame):
+            raise UserError(f"Frame {frame.observation.frame} came after frame {last}. Give frames in order.")
+        self._frames.extend([codec.pack(codec.frame_entry(frame))])
+
+    def append(self, snapshot: Snapshot) -> Belief:
+        """Finishes the next frame."""
+        return self.extend([snapshot])[0]
+
+    def extend(self, snapshots: abc.Sequence[Snapshot], frames: abc.Sequence[Frame] = ()) -> list[Belief]:
+        """Finishes the next frames, at less cost for each. Passing them saves reading them back."""
+        if len(self) + len(snapshots) > self.frame_count:
+            raise UserError(f"All {self.frame_count} frames of this run are finished. Add a frame before its snapshot.")
+        frames = frames or [self.frame(len(self) + ahead) for ahead in range(len(snapshots))]
+        beliefs = Belief.of_each(snapshots)
+        numbers = [[self._number(item) for item in snapshot.objects] for snapshot in snapshots]
+        errors = vitals.errors(self.scene, beliefs, frames)
+        with self._lock:
+            self._particles.extend(codec.pack(self._particles_entry(belief)) for belief in beliefs)
+            self._summaries.extend(map(codec.pack, map(_summary_entry, beliefs, frames, numbers, errors)))
+        return beliefs
+
+    def sync(self) -> None:
+        """Makes the finished frames outlast a power cut too, and not only the death of the process."""
+        for log in self._logs:
+            log.sync()
+
+    def _number(self, item: SceneObject) -> int:
+        key = _identity(item)
+        if key not in self._numbers:
+            self._object_log.extend(map(codec.pack, _object_entries([item], self._objects)))
+            self._numbers[key] = len(self._objects)
+            self._objects.append(item)
+        return self._numbers[key]
+
+    def _particles_entry(self, belief: Belief) -> codec.Entry:
+        snapshot, verdicts = belief.snapshot, belief.snapshot.verdicts
+        blocks = snapshot.blocks if self.header.settings is None else tuple(map(_thinned, snapshot.blocks))
+        is_whole = all(kept.poses is block.poses for kept, block in zip(blocks, snapshot.blocks, strict=True))
+        return {
+            "blocks": [codec.block_entry(block, snapshot.T_world_camera.position) for block in blocks],
+            "verdicts": verdicts and (verdicts.objects, verdicts.inlier_probabilities),
+            "covariances": codec.symmetric_array(belief.spread.covariances),
+            "structures": None if is_whole else [(found.parents, found.probability) for found in belief.structures],
+        }
+
+
+def _summary_entry(belief: Belief, frame: Frame, numbers: list[int], errors: Floats) -> codec.Entry:
+    snapshot, spread = belief.snapshot, belief.spread
+    children, parents = np.nonzero(belief.parent_probabilities > _NEGLIGIBLE)
+    return {
+        "id": frame.observation.frame,
+        "time": frame.observation.time,
+        "objects": numbers,
+        "camera": codec.pose_array(snapshot.T_world_camera),
+        "means": codec.pose_array(belief.means),
+        "edges": (children.tolist(), parents.tolist(), belief.parent_probabilities[children, parents].tolist()),
+        "fates": vitals.fates(snapshot),
+        "measures": np.array([*errors, np.sqrt(spread.covariances.trace()), spread.angles], np.float32),
+        "sample_size": snapshot.weighed_sample_size,
+        "log_evidence": snapshot.log_evidence,
+        "acceptance": dict(snapshot.acceptance),
+    }
+
+
+def _thinned(block: Block) -> Block:
+    """What is displayed, without what a replay gives back: terms, ancestors, moves, and particles past the limit."""
+    limit = KEPT_POINTS if block.covariances is None else KEPT_GAUSSIANS
+    if len(block.log_weights) <= limit:
+        return Block(block.objects, block.log_weights, block.poses, block.parents, block.faces, block.covariances)
+    # The heaviest stay as they are, so that they keep their ranks; an even sample stands in for the rest.
+    order = np.argsort(-block.log_weights, kind="stable")
+    weights, heavy = block.weights[order], limit // 4
+    drawn, counts = np.unique(systematic(weights[heavy:], limit - heavy, 0.5), return_counts=True)
+    shares = np.concatenate([weights[:heavy], counts * weights[heavy:].sum() / (limit - heavy)])
+    kept = np.concatenate([order[:heavy], order[heavy + drawn]])[shares > 0]
+    parents, faces, covariances = (
+        None if values is None else values[..., kept] for values in (block.parents, block.faces, block.covariances)
+    )
+    return Block(block.objects, np.log(shares[shares > 0]), block.poses[:, kept], parents, faces, covariances)
+
+
+def _identity(item: SceneObject) -> tuple[object, ...]:
+    """A filter may build its objects anew for every snapshot."""
+    return item.name, item.kind, item.label, item.shape.size.tobytes()
+
+
+def _object_entries(items: abc.Iterable[SceneObject], earlier: abc.Sequence[SceneObject]) -> abc.Iterator[codec.Entry]:
+    owners: dict[Shape, int] = {item.shape: number for number, item in enumerate(earlier)}
+    for number, item in enumerate(items, len(earlier)):
+        owner = owners.setdefault(item.shape, number)
+        yield codec.object_entry(item) | {"shape": codec.shape_entry(item.shape) if owner == number else owner}

@@ -1,0 +1,33 @@
+"""A scene whose file states the poses, shown with its exact posterior over structures. It needs no run."""
+
+from dataclasses import replace
+
+from scenescope.belief import MOST_STRUCTURES, Belief, Moment
+from scenescope.errors import UserError
+from scenescope.sequence import Sequence
+from sgcore.inference.structure import exact_samples, exact_structure
+from sgcore.model.settings import ThesisSettings
+
+_SAMPLES = 64  # they supply the contacts' faces, and the collage
+
+
+def still_moment(sequence: Sequence, settings: ThesisSettings, seed: int = 0) -> Moment:
+    scene = sequence.scene
+    if unplaced := [item.name for item in scene.objects if item.pose is None]:
+        raise UserError(
+            f"{sequence.name} has no detections, and no pose for {unplaced[0]!r}. "
+            "Give a results file with --detections, or give every object a position."
+        )
+    frame = sequence.frames[0] if sequence.frames else None
+    snapshot = exact_samples(scene, settings, _SAMPLES, seed)
+    if frame is not None and frame.observation.T_world_camera is not None:
+        snapshot = replace(snapshot, T_world_camera=frame.observation.T_world_camera)
+    posterior = exact_structure(scene, settings, MOST_STRUCTURES)
+    exact = replace(
+        Belief.of(snapshot), parent_probabilities=posterior.parent_probabilities, known_structures=posterior.top
+    )
+    return Moment(scene, frame, exact)
+
+
+def is_still(sequence: Sequence) -> bool:
+    return all(frame.observation.detections is None for frame in sequence.frames)
