@@ -39,6 +39,7 @@ class Sequence:
     object_ids: Mapping[str, int] = field(default_factory=dict)
     sources: tuple[Path, ...] = ()  # every file that was read, images aside
     notices: tuple[str, ...] = ()  # what was repaired or assumed
+    description: str | None = None
 
     def observations(self) -> Iterator[Observation]:
         return (frame.observation for frame in self.frames)

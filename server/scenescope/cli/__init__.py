@@ -1,0 +1,39 @@
+"""The `scenescope` command. Each command's module imports what is slow inside its function."""
+
+import sys
+from importlib.metadata import version
+from typing import Annotated
+
+import typer
+
+from scenescope.cli.export import export
+from scenescope.cli.serve import serve
+from scenescope.cli.simulate import simulate
+from scenescope.cli.structure import structure
+from scenescope.cli.track import track
+from scenescope.errors import UserError
+
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+for command in (serve, track, structure, export, simulate):
+    app.command()(command)
+
+
+@app.callback(invoke_without_command=True)
+def _root(
+    context: typer.Context, show_version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False
+) -> None:
+    """Step a particle filter over 3D scene graphs. With no command, serve the demo and open the browser."""
+    if show_version:
+        print(version("scenescope"))
+        raise typer.Exit
+    if context.invoked_subcommand is None:
+        serve()
+
+
+def main(arguments: list[str] | None = None) -> None:
+    try:
+        app(arguments, prog_name="scenescope")
+    except UserError as error:
+        sys.exit(f"Error: {error}")
+    except OSError as error:  # a full disk, a folder that may not be written
+        sys.exit(f"Error: {error.filename}: {error.strerror}." if error.filename else f"Error: {error}.")

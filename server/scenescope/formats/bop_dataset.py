@@ -1,0 +1,131 @@
+"""What a BOP data set keeps beside its scenes: models, their names, and the camera."""
+
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from scenescope.access import Access
+from scenescope.documents import read_mapping
+from scenescope.errors import UserError
+from scenescope.formats.bop_frames import numbers, whole_key
+from scenescope.formats.meshes import shape_with_mesh
+from scenescope.formats.rows import METRES, checked_poses
+from sgcore.arrays import unit
+from sgcore.geometry import quaternion
+from sgcore.geometry.camera import Camera
+from sgcore.geometry.shape import Shape
+from sgcore.geometry.symmetry import Symmetry
+from sgcore.scene import SceneObject
+
+_MODEL_FOLDERS = ("models", "models_cad", "models_eval", "models_reconst")
+_MESH_SUFFIXES = (".ply", ".obj", ".glb", ".stl")
+_MM = METRES["mm"]
+
+
+def object_name(id_: int) -> str:
+    return f"obj_{id_:06d}"
+
+
+@dataclass(frozen=True)
+class Dataset:
+    root: Path
+    models: Path
+
+    @staticmethod
+    def around(scene: Path) -> "Dataset":
+        """Usually two folders up; a scene copied out of its split may have the models nearer."""
+        given = Path(os.path.abspath(scene))  # noqa: PTH100 - a linked scene may belong where the link is
+        roots = [root for path in (given, scene.resolve()) for root in (path, *path.parents[:2])]
+        found = (Dataset(root, root / name) for root in roots for name in _MODEL_FOLDERS if (root / name).is_dir())
+        return next(found, Dataset(given.parent.parent, given.parent.parent / "models"))
+
+    @property
+    def names_file(self) -> Path:
+        return self.root / "object_names.json"
+
+    @property
+    def camera_file(self) -> Path:
+        """YCB-Video and T-LESS have one for each sensor; the test images are of the one named here."""
+        files = [self.root / f"camera{sensor}.json" for sensor in ("", "_uw", "_primesense")]
+        return next(filter(Path.is_file, files), files[0])
+
+    @property
+    def paths(self) -> tuple[Path, ...]:
+        return self.models, self.names_file, self.camera_file
+
+    def result_files(self) -> list[Path]:
+        return sorted([*self.root.glob("*.csv"), *self.root.glob("results*/*.csv")])
+
+    def camera(self, access: Access, sources: list[Path]) -> Camera | None:
+        if not (record := _optional(self.camera_file, access, sources)):
+            return None
+        fx, fy, cx, cy, width, height = (
+            numbers([record], key, 1, lambda _: str(self.camera_file)).item()
+            for key in ("fx", "fy", "cx", "cy", "width", "height")
+        )
+        if min(fx, fy) <= 0 or min(width, height) < 1:
+            raise UserError(f"{self.camera_file}: fx, fy, width and height should all be positive.")
+        return Camera(fx, fy, cx, cy, int(width), int(height))
+
+    def labels(self, access: Access, sources: list[Path]) -> dict[int, str]:
+        names = _optional(self.names_file, access, sources)
+        return {whole_key(key, self.names_file): str(name) for key, name in names.items() if name}
+
+    def objects(self, ids: Iterable[int], access: Access, sources: list[Path]) -> tuple[SceneObject, ...]:
+        """Loads these objects' meshes and no others. Adds the files that it reads to `sources`."""
+        info_file = access.check(self.models) / "models_info.json"
+        infos = {whole_key(key, info_file): info for key, info in _optional(info_file, access, sources).items()}
+        labels = self.labels(access, sources)
+        objects = []
+        for id_ in ids:
+            name = object_name(id_)
+            mesh = next(filter(Path.is_file, (self.models / f"{name}{suffix}" for suffix in _MESH_SUFFIXES)), None)
+            sources += [mesh] if mesh else []
+            shape = _shape(infos.get(id_, {}), mesh, f"{info_file}, object {id_}", access)
+            objects.append(SceneObject(name, shape, name, labels.get(id_)))
+        return tuple(objects)
+
+
+def _optional(path: Path, access: Access, sources: list[Path]) -> dict[str, Any]:
+    if not access.allows(path) or not path.exists():
+        return {}
+    sources.append(path)
+    return read_mapping(path, access)
+
+
+def _shape(info: Any, mesh: Path | None, where: str, access: Access) -> Shape:
+    if not isinstance(info, dict) or (mesh is None and "size_x" not in info):
+        raise UserError(
+            f"{where}: the object has neither a size nor a mesh. Add its min_x, min_y, min_z, size_x, size_y and "
+            "size_z in mm, or check that the detections belong to this data set."
+        )
+    symmetry, size, centre = _symmetry(info, where), None, None
+    if "size_x" in info:
+        size, low = (
+            np.array([numbers([info], f"{key}_{axis}", 1, lambda _: where).item() for axis in "xyz"]) * _MM
+            for key in ("size", "min")
+        )
+        if (size < 0).any() or not size.any():
+            raise UserError(f"{where}: size_x, size_y and size_z should be positive.")
+        centre = low + size / 2
+        if mesh is None:
+            return Shape(size, centre, symmetry)
+    assert mesh is not None
+    return shape_with_mesh(mesh, _MM, access, symmetry, size, centre, "BOP has both in millimetres.")
+
+
+def _symmetry(info: dict[str, Any], where: str) -> Symmetry:
+    discrete, continuous = (info.get(f"symmetries_{kind}") or [] for kind in ("discrete", "continuous"))
+    if not isinstance(discrete, list) or not isinstance(continuous, list):
+        raise UserError(f"{where}: symmetries_discrete and symmetries_continuous should be lists.")
+    key = "symmetries_discrete"
+    matrices = numbers([{key: matrix} for matrix in discrete], key, 16, lambda _: where).reshape(-1, 4, 4)
+    turns = checked_poses(matrices[:, :3, :3].reshape(-1, 9), matrices[:, :3, 3], lambda _: f"{where}, {key}").wxyz
+    axes = numbers(continuous, "axis", 3, lambda _: f"{where}, symmetries_continuous")
+    if not axes.any(1).all():
+        raise UserError(f"{where}: the axis of a continuous symmetry should not be zero.")
+    return Symmetry(np.c_[quaternion.IDENTITY, turns], unit(axes[0]) if len(axes) else None)

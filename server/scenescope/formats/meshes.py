@@ -1,0 +1,59 @@
+"""Objects' surfaces, from whatever trimesh loads."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from scenescope.access import Access
+from scenescope.documents import readable
+from scenescope.errors import UserError
+from sgcore.arrays import Floats
+from sgcore.geometry.shape import Mesh, Shape
+from sgcore.geometry.symmetry import Symmetry
+
+if TYPE_CHECKING:
+    import trimesh
+
+_SIZE_MISMATCH = 3  # no measurement is off by this factor, and every wrong unit is
+
+
+def load_surface(path: Path, access: Access, textured: bool = False) -> "trimesh.Trimesh":
+    """In the file's own frame and unit."""
+    import trimesh
+    from trimesh.resolvers import FilePathResolver
+
+    class ConfinedResolver(FilePathResolver):
+        """A mesh may name other files: materials, textures, buffers."""
+
+        def get(self, name: str) -> bytes:
+            return readable(path.parent / name.strip(), access).read_bytes()
+
+    readable(path, access)
+    try:
+        surface = trimesh.load_mesh(
+            path, resolver=ConfinedResolver(str(path)), process=False, skip_materials=not textured
+        )
+    except UserError:
+        raise
+    except Exception as error:  # each of trimesh's many parsers fails in its own way
+        raise UserError(f"{path}: this mesh cannot be read ({error}). Export it again as PLY, OBJ or GLB.") from None
+    vertices, faces = np.asarray(surface.vertices), np.asarray(surface.faces)
+    if not len(faces) or not np.isfinite(vertices).all() or faces.min() < 0 or faces.max() >= len(vertices):
+        raise UserError(f"{path}: the mesh has no triangles, or broken ones. Export it again as a surface.")
+    return surface
+
+
+def shape_with_mesh(
+    path: Path, metres: float, access: Access, symmetry: Symmetry, size: Floats | None, centre: Floats | None, cure: str
+) -> Shape:
+    """The box is the mesh's own bounds, where `size` and `centre` do not say otherwise."""
+    surface = load_surface(path, access)
+    vertices = np.asarray(surface.vertices).T * metres
+    low, high = vertices.min(1), vertices.max(1)
+    size = high - low if size is None else size
+    centre = (low + high) / 2 if centre is None else centre
+    across, stated = np.linalg.norm(high - low), np.linalg.norm(size)
+    if not stated / _SIZE_MISMATCH < across < stated * _SIZE_MISMATCH:
+        raise UserError(f"{path}: the mesh is {across:.3g} m across, but its object's size is {stated:.3g} m. {cure}")
+    return Shape(size, centre, symmetry, Mesh(vertices - centre[:, None], np.array(surface.faces).T))

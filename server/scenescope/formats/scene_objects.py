@@ -1,0 +1,181 @@
+"""From a scene file's checked keys to the Scene: shapes, poses, supports and the hierarchy."""
+
+import itertools
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from graphlib import CycleError, TopologicalSorter
+from pathlib import Path
+
+import numpy as np
+
+from scenescope.access import Access
+from scenescope.documents import suggestion
+from scenescope.errors import UserError
+from scenescope.formats.meshes import shape_with_mesh
+from scenescope.formats.rows import METRES
+from scenescope.formats.scene_schema import ContactKeys, GroupKeys, ObjectKeys, Posed, SceneFile, Viewpoint
+from sgcore.arrays import Floats, cross, unit
+from sgcore.geometry import quaternion
+from sgcore.geometry.contact import Contact, FacePair
+from sgcore.geometry.pose import Pose
+from sgcore.geometry.shape import FACE_NAMES, Shape
+from sgcore.geometry.symmetry import Symmetry
+from sgcore.scene import TABLE_NAME, WORLD_NAME, Group, Scene, SceneObject
+
+_LARGEST_OBJECT = 50.0  # metres
+_MOST_TURNS = 120
+
+
+@dataclass(frozen=True, eq=False)
+class SceneDocument:
+    keys: SceneFile
+    path: Path
+    access: Access
+
+    @property
+    def metres(self) -> float:
+        return METRES[self.keys.units]
+
+    def file(self, name: str) -> Path:
+        """Paths are relative to the scene file, and may have been written on Windows."""
+        return self.path.parent / Path(name.replace("\\", "/")).expanduser()
+
+    def mistake(self, key: str, message: str) -> UserError:
+        return UserError(f"{self.path}, {key}: {message}")
+
+    def scene(self, beside: tuple[SceneObject, ...] = ()) -> Scene:
+        """With those objects of `beside` that the file does not describe anew."""
+        objects = tuple(({item.name: item for item in beside} | self.objects(self.keys.objects)).values())
+        names = {item.name for item in objects}
+        self._in_order({item.name: item.supported_by for item in objects}, "supported_by", {WORLD_NAME, TABLE_NAME})
+        placed: set[str] = set()
+        hierarchy = tuple(self._group(group, names, placed) for group in self.keys.hierarchy)
+        scene = Scene(objects, up=None if self.keys.up is None else np.array(self.keys.up), hierarchy=hierarchy)
+        return replace(scene, bounds=np.array(self.keys.bounds) * self.metres) if self.keys.bounds else scene
+
+    def objects(self, entries: list[ObjectKeys]) -> dict[str, SceneObject]:
+        objects: dict[str, SceneObject] = {}
+        alike: dict[str, tuple[ObjectKeys, Shape]] = {}
+        for entry in entries:
+            if entry.name in objects or entry.name == WORLD_NAME:
+                reason = "reserved" if entry.name == WORLD_NAME else "used twice"
+                raise self.mistake("objects", f"the name {entry.name!r} is {reason}. Choose another.")
+            kind = entry.kind or entry.name
+            first, shape = alike.get(kind) or alike.setdefault(kind, (entry, self._shape(entry)))
+            if any(getattr(entry, key) != getattr(first, key) for key in ("size", "centre", "mesh", "symmetry")):
+                raise self.mistake(
+                    f"object {entry.name!r}", f"it has the class of {first.name!r}, so give it the same shape."
+                )
+            support = entry.supported_by or (entry.contact.parent if entry.contact else None)
+            objects[entry.name] = SceneObject(entry.name, shape, kind, entry.label, self.pose(entry), support)
+
+        contacts = {entry.name: entry.contact for entry in entries}
+        for name in self._in_order({name: contact and contact.parent for name, contact in contacts.items()}, "contact"):
+            if contact := contacts[name]:
+                child, parent = objects[name], objects[contact.parent]
+                if parent.pose is None:
+                    raise self.mistake(f"object {name!r}", f"its parent {parent.name!r} has no position. Give it one.")
+                objects[name] = replace(child, pose=parent.pose @ self.contact_pose(contact, parent, child))
+        return objects
+
+    def object_ids(self) -> dict[str, int]:
+        """By class. Those that state no id take the lowest free ones in order, the table last."""
+        ids: dict[str, int] = {}
+        for entry in self.keys.objects:
+            kind = entry.kind or entry.name
+            numbered = re.fullmatch(r"obj_([0-9]{1,15})", kind)
+            stated = int(numbered[1]) if entry.id is None and numbered else entry.id
+            if stated is not None and (ids.setdefault(kind, stated) != stated or [*ids.values()].count(stated) > 1):
+                raise self.mistake(f"object {entry.name!r}", "each class needs one id of its own. Change id or class.")
+        taken = set(ids.values())
+        free = (id_ for id_ in itertools.count(1) if id_ not in taken)
+        for entry in sorted(self.keys.objects, key=lambda entry: entry.name == TABLE_NAME):
+            if (kind := entry.kind or entry.name) not in ids:
+                ids[kind] = next(free)
+        return ids
+
+    def pose(self, keys: Posed) -> Pose | None:
+        if keys.position is None:
+            return None
+        wxyz = np.roll(keys.quat_xyzw, 1) if keys.quat_xyzw else np.array(keys.quat_wxyz or quaternion.IDENTITY)
+        position = np.array(keys.position) * self.metres
+        if isinstance(keys, Viewpoint) and keys.look_at is not None:
+            return looking_at(position, np.array(keys.look_at) * self.metres, self.up)
+        return Pose(wxyz, position)
+
+    @property
+    def up(self) -> Floats:
+        return np.array(self.keys.up or (0.0, 0.0, 1.0))
+
+    def contact_pose(self, keys: ContactKeys, parent: SceneObject, child: SceneObject) -> Pose:
+        """`T_parent_child`."""
+        parent_face, child_face = (np.array(FACE_NAMES.index(face)) for face in (keys.parent_face, keys.child_face))
+        offset = np.array([keys.x, keys.y, keys.gap]) * self.metres
+        contact = replace(Contact.flush(0, 0, np.radians(keys.angle_deg)), offset=offset)
+        return FacePair(parent.shape.size, parent_face, child.shape.size, child_face).place(contact)
+
+    def _shape(self, entry: ObjectKeys) -> Shape:
+        size, centre = (
+            None if values is None else np.array(values) * self.metres for values in (entry.size, entry.centre)
+        )
+        if entry.mesh is not None:
+            metres, path = METRES[entry.mesh.units or self.keys.units], self.file(entry.mesh.path)
+            cure = f"State its unit, as in `mesh: {{path: {entry.mesh.path}, units: mm}}`."
+            shape = shape_with_mesh(path, metres, self.access, self._symmetry(entry), size, centre, cure)
+        else:
+            assert size is not None
+            cure = "If the file's lengths are in millimetres or centimetres, add `units: mm` or `units: cm`."
+            shape = Shape(size, np.zeros(3) if centre is None else centre, self._symmetry(entry))
+        if shape.size.max() >= _LARGEST_OBJECT:
+            raise self.mistake(f"object {entry.name!r}", f"it would be {shape.size.max():.4g} m long. {cure}")
+        return shape
+
+    def _symmetry(self, entry: ObjectKeys) -> Symmetry:
+        if entry.symmetry is None:
+            return Symmetry()
+        steps = [quaternion.from_rotation_vector(np.array(t.axis) * 2 * np.pi / t.order) for t in entry.symmetry.turns]
+        turns = [quaternion.IDENTITY]
+        for turn in turns:  # grows as it goes, until it is closed under every step
+            for step in steps:
+                if np.abs(np.array(turns) @ (product := quaternion.multiply(turn, step))).max() < 1 - 1e-5:
+                    turns.append(product)
+            if len(turns) > _MOST_TURNS:
+                raise self.mistake(f"object {entry.name!r}", "its turns combine into endlessly many. Check their axes.")
+        return Symmetry(np.array(turns).T, None if entry.symmetry.spin is None else np.array(entry.symmetry.spin))
+
+    def _in_order(self, parents: Mapping[str, str | None], key: str, roots: set[str] | None = None) -> list[str]:
+        return parents_first(parents, f"{self.path}, {key}", roots or set())
+
+    def _group(self, keys: GroupKeys, names: set[str], placed: set[str]) -> Group:
+        for name in [keys.name, *(member for member in keys.members if isinstance(member, str))]:
+            if name in placed:
+                raise self.mistake("hierarchy", f"{name!r} is in it twice. Keep one.")
+            placed.add(name)
+        for member in keys.members:
+            if isinstance(member, str) and member not in names:
+                raise self.mistake(
+                    f"group {keys.name!r}", f"no object is named {member!r}. {suggestion(member, names)}"
+                )
+        members = (member if isinstance(member, str) else self._group(member, names, placed) for member in keys.members)
+        return Group(keys.name, keys.label, tuple(members))
+
+
+def parents_first(parents: Mapping[str, str | None], where: str, roots: set[str]) -> list[str]:
+    """The names, each after its parent. A parent is one of the names or of `roots`."""
+    for child, parent in parents.items():
+        if parent is not None and parent not in parents and parent not in roots:
+            raise UserError(f"{where} of {child!r}: no object is named {parent!r}. {suggestion(parent, parents)}")
+    below = {child: [parent] if parent in parents else [] for child, parent in parents.items()}
+    try:
+        return [name for name in TopologicalSorter(below).static_order() if name is not None]
+    except CycleError as error:
+        raise UserError(f"{where}: {' on '.join(error.args[1][::-1])} is a circle. Take one contact away.") from None
+
+
+def looking_at(position: Floats, target: Floats, up: Floats) -> Pose:
+    """`T_world_camera` of an upright camera. Looking straight up or down, any way round will do."""
+    forward = unit(target - position)
+    right = cross(forward, up)
+    right = unit(right if np.linalg.norm(right) > 1e-9 else cross(forward, np.eye(3)[np.abs(up).argmin()]))
+    return Pose(quaternion.from_matrix(np.array([right, cross(forward, right), forward]).T), position)

@@ -1,0 +1,28 @@
+"""The sizes beyond which input is refused at once. docs/files.md lists them."""
+
+from scenescope.errors import UserError
+
+TRACKED_OBJECTS = 200
+STRUCTURE_OBJECTS = 600
+SCENE_OBJECTS = 10_000
+FRAMES = 200_000
+ROWS_PER_FRAME = 5_000
+IMAGE_PIXELS = 50_000_000
+DOCUMENT_BYTES = 16 << 20  # a scene or settings file
+DATA_BYTES = 1 << 30  # results, ground truth, cameras or a mesh
+DOCUMENT_VALUES = 1_000_000  # with every YAML alias written out
+DOCUMENT_DEPTH = 100
+PARTICLE_BYTES = 4 << 30
+UPLOAD_BYTES = 1 << 30  # in one upload
+UPLOAD_FILES = 20_000
+
+
+def check(count: int, limit: int, what: str, where: object, cure: str) -> None:
+    if count > limit:
+        raise UserError(f"{where}: {count:,} {what} are more than the limit of {limit:,}. {cure}")
+
+
+def check_particles(particles: int, objects: int) -> None:
+    """A particle holds some 40 numbers per object and one per pair, and a step makes about six copies."""
+    affordable = PARTICLE_BYTES // (6 * 8 * max(objects, 1) * (objects + 40))
+    check(particles, affordable, "particles", f"For {objects} objects", "Lower --particles.")
