@@ -1,1 +1,29 @@
-"""Scenescope: particle filters over 3D scene graphs, and the tools to see inside them."""
+"""Scenescope: particle filters over 3D scene graphs, and the tools to see inside them.
+
+import scenescope
+
+run = scenescope.track("scene.yaml", out="run")
+scenescope.export(run, "figure.svg")
+"""
+
+from typing import TYPE_CHECKING
+
+from scenescope.errors import UserError
+
+if TYPE_CHECKING:
+    from scenescope.library import examples, export, open, open_run, serve, simulate, step, structure, track
+
+__all__ = ["UserError", "examples", "export", "open", "open_run", "serve", "simulate", "step", "structure", "track"]
+
+
+def __getattr__(name: str) -> object:
+    """The functions load on first use, so that the command line does not wait for NumPy to print its help."""
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from scenescope import library
+
+    return getattr(library, name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -57,7 +57,7 @@ class View:
         words, default = [], View()
         for option in (each.name for each in fields(self)):
             value = getattr(self, option)
-            if value == getattr(default, option):
+            if value == getattr(default, option) or (option == "particle" and self.mode != "particle"):
                 continue
             if option == "names":
                 words.append("--no-names")

@@ -3,6 +3,7 @@
 import bisect
 import threading
 from collections import defaultdict
+from collections.abc import Callable
 from functools import lru_cache
 from pathlib import Path
 
@@ -74,17 +75,7 @@ class Run:
 
     def index_of(self, frame_id: int) -> int:
         """Of a finished frame."""
-
-        def id_at(index: int) -> int:
-            return self._summary(index)["id"]
-
-        if not len(self):
-            raise UserError(f"{self.folder}: this run has no finished frame yet.")
-        index = bisect.bisect_left(range(len(self) - 1), frame_id, key=id_at)
-        if id_at(index) != frame_id:
-            known = f"Its frames go from {id_at(0)} to {id_at(len(self) - 1)}; a near one is {id_at(index)}"
-            raise UserError(f"{self.header.scene} has no frame {frame_id}. {known}.")
-        return index
+        return find_frame(frame_id, len(self), lambda index: self._summary(index)["id"], self.header.scene)
 
     def belief(self, index: int) -> Belief:
         """After the frame's last stage. A large block comes as a weighted sample; the summaries are of all of it."""
@@ -131,3 +122,14 @@ class Run:
             columns[self._objects[number].name].append(column)
         positions = np.concatenate([np.zeros((3, 0)), *(summary["means"][4:] for summary in earlier)], 1)
         return {name: positions[:, own] for name, own in columns.items()}
+
+
+def find_frame(frame_id: int, count: int, id_at: Callable[[int], int], name: str) -> int:
+    """The index of a source's frame id, among ids that rise."""
+    if not count:
+        raise UserError(f"{name} has no frame {frame_id}, nor any other.")
+    index = bisect.bisect_left(range(count - 1), frame_id, key=id_at)
+    if id_at(index) != frame_id:
+        known = f"Its frames go from {id_at(0)} to {id_at(count - 1)}; a near one is {id_at(index)}"
+        raise UserError(f"{name} has no frame {frame_id}. {known}.")
+    return index

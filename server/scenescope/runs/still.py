@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from scenescope import limits
 from scenescope.belief import MOST_STRUCTURES, Belief, Moment
 from scenescope.errors import UserError
 from scenescope.sequence import Sequence
@@ -11,14 +12,17 @@ from sgcore.model.settings import ThesisSettings
 _SAMPLES = 64  # they supply the contacts' faces, and the collage
 
 
-def still_moment(sequence: Sequence, settings: ThesisSettings, seed: int = 0) -> Moment:
+def still_moment(sequence: Sequence, settings: ThesisSettings, seed: int = 0, index: int = 0) -> Moment:
     scene = sequence.scene
+    limits.check(len(scene.objects), limits.STRUCTURE_OBJECTS, "objects", sequence.name, "Split the scene.")
+    if not scene.objects:
+        raise UserError(f"{sequence.name}: the scene has no objects.")
     if unplaced := [item.name for item in scene.objects if item.pose is None]:
         raise UserError(
             f"{sequence.name} has no detections, and no pose for {unplaced[0]!r}. "
             "Give a results file with --detections, or give every object a position."
         )
-    frame = sequence.frames[0] if sequence.frames else None
+    frame = sequence.frames[index] if sequence.frames else None
     snapshot = exact_samples(scene, settings, _SAMPLES, seed)
     if frame is not None and frame.observation.T_world_camera is not None:
         snapshot = replace(snapshot, T_world_camera=frame.observation.T_world_camera)

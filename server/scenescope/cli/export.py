@@ -1,0 +1,97 @@
+"""`scenescope export`: a view of a run or a scene, as a figure."""
+
+import math
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from scenescope.cli import options
+from scenescope.errors import UserError
+from scenescope.figures.view import DEFAULT_LAYERS, LAYERS, Kind, Mode, Theme, View
+
+_LAYERS_HELP = f"Separated by commas, from: {', '.join(LAYERS)}. With a leading +, added to the usual ones."
+
+
+def export(
+    source: Annotated[Path, typer.Argument(metavar="SCENE_OR_RUN", help="A run, a scene file or a BOP scene folder.")],
+    out: Annotated[Path, typer.Option(metavar="FILE", help="Ending in .png, .svg, .pdf or .dot.")],
+    view: Annotated[Kind, typer.Option(help="figure: the camera view beside the likeliest structures.")] = View.kind,
+    frame: Annotated[
+        int | None, typer.Option(metavar="N", help="The source's own id. By default the last that has an image.")
+    ] = None,
+    stage: Annotated[
+        str | None, typer.Option(metavar="NAME|N", help="Show the belief after this stage of the frame.")
+    ] = None,
+    mode: Annotated[Mode, typer.Option(help="The mean, the mean over a cloud of particles, or one.")] = View.mode,
+    layers: Annotated[str | None, typer.Option(metavar="A,B", help=_LAYERS_HELP)] = None,
+    particle: Annotated[
+        int | None, typer.Option(metavar="RANK", help="Show this particle alone; 1 is the heaviest.")
+    ] = None,
+    structure: Annotated[
+        int | None, typer.Option(metavar="RANK", help="Show only the particles of this structure; 1 is the likeliest.")
+    ] = None,
+    highlight: Annotated[str | None, typer.Option(metavar="NAME", help="Dim all but this object.")] = None,
+    cells: Annotated[int, typer.Option(metavar="N", help="Particles in the collage.")] = View.cells,
+    trees: Annotated[int, typer.Option(metavar="N", help="How many of the likeliest structures.")] = View.trees,
+    names: Annotated[bool, typer.Option(help="Objects' names on the trees.")] = View.names,
+    crop: Annotated[str | None, typer.Option(metavar="L,T,R,B", help="Zoom to these pixels of the image.")] = None,
+    eye: Annotated[str | None, typer.Option(metavar="X,Y,Z", help="Where the 3D view is seen from, in metres.")] = None,
+    target: Annotated[str | None, typer.Option(metavar="X,Y,Z", help="What the 3D view looks at.")] = None,
+    theme: Annotated[Theme, typer.Option(help="The colour of the paper.")] = View.theme,
+    detections: options.Detections = None,
+    preset: options.Preset = None,
+    settings: options.SettingsFile = None,
+    particles: options.Particles = None,
+    sweeps: options.Sweeps = None,
+    seed: Annotated[int | None, typer.Option(min=0, metavar="S", help="The same seed gives the same result.")] = None,
+) -> None:
+    """Draw a run, a scene with detections, or a still scene with its exact structure posterior."""
+    from scenescope import library
+
+    written = library.export(
+        source,
+        out,
+        view=view,
+        frame=frame,
+        stage=stage,
+        mode="particle" if particle is not None and mode == View.mode else mode,
+        layers=_layers(layers),
+        particle=View.particle if particle is None else particle,
+        structure=structure,
+        highlight=highlight,
+        cells=cells,
+        trees=trees,
+        names=names,
+        crop=_numbers("--crop", crop, 4),
+        eye=_numbers("--eye", eye, 3),
+        target=_numbers("--target", target, 3),
+        theme=theme,
+        detections=detections,
+        settings=settings,
+        seed=seed,
+        progress=True,
+        preset=preset,
+        particles=particles,
+        sweeps=sweeps,
+    )
+    print(written)
+
+
+def _layers(text: str | None) -> tuple[str, ...]:
+    if text is None:
+        return DEFAULT_LAYERS
+    named = tuple(filter(None, (name.strip(" +") for name in text.split(","))))
+    return DEFAULT_LAYERS + named if text.startswith("+") else named
+
+
+def _numbers(option: str, text: str | None, count: int) -> tuple[float, ...] | None:
+    if text is None:
+        return None
+    try:
+        numbers = tuple(map(float, text.split(",")))
+    except ValueError:
+        numbers = ()
+    if len(numbers) != count or not all(map(math.isfinite, numbers)):
+        raise UserError(f"{option} takes {count} numbers separated by commas, not {text!r}.")
+    return numbers

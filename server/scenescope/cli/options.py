@@ -1,0 +1,16 @@
+"""The options of the commands that run a filter."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+Detections = Annotated[Path | None, typer.Option(metavar="FILE", help="A detector's results, in BOP's CSV format.")]
+Preset = Annotated[str | None, typer.Option(metavar="default|thesis", help="The model to filter with.")]
+SettingsFile = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="Settings in YAML or JSON; flags override them.")
+]
+Particles = Annotated[int | None, typer.Option(metavar="N", help="How many particles stand for the belief.")]
+Sweeps = Annotated[
+    int | None, typer.Option(metavar="N", help="Rounds of moves after each frame, for the preset thesis.")
+]

@@ -1,0 +1,37 @@
+"""`scenescope track`: filter a scene's detections into poses, structures and a run."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from scenescope.cli import options
+
+
+def track(
+    scene: Annotated[Path, typer.Argument(help="A scene file, or a BOP scene folder.")],
+    out: Annotated[Path, typer.Option(metavar="DIR", help="Gets poses.csv, structure.jsonl and the run.")],
+    detections: options.Detections = None,
+    preset: options.Preset = None,
+    settings: options.SettingsFile = None,
+    particles: options.Particles = None,
+    sweeps: options.Sweeps = None,
+    seed: Annotated[int, typer.Option(min=0, metavar="S", help="The same seed gives the same result.")] = 0,
+) -> None:
+    """Filter detections into poses and what rests on what. `serve` and `export` open the result."""
+    from scenescope import library
+    from scenescope.runs.tracks import OUTPUTS
+
+    library.track(
+        scene,
+        out,
+        detections=detections,
+        settings=settings,
+        seed=seed,
+        progress=True,
+        preset=preset,
+        particles=particles,
+        sweeps=sweeps,
+    )
+    for name in OUTPUTS:
+        print(out / name)

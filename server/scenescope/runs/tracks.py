@@ -1,0 +1,130 @@
+"""What `track` leaves in its folder: the run, poses.csv and structure.jsonl, each either whole or not there."""
+
+import json
+import os
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+
+from scenescope.belief import Belief
+from scenescope.errors import UserError
+from scenescope.runs.header import HEADER, LOGS, UNFINISHED, Header, digest, remove_run
+from scenescope.runs.record import Run
+from scenescope.runs.recorder import Recorder
+from scenescope.runs.stepper import Stepper
+from scenescope.sequence import Sequence
+from sgcore.geometry import quaternion
+from sgcore.geometry.pose import Pose
+from sgcore.presets import Settings
+from sgcore.scene import TABLE_NAME
+
+POSES, STRUCTURE = OUTPUTS = "poses.csv", "structure.jsonl"
+
+_COLUMNS = "scene_id,im_id,obj_id,score,R,t,time\n"
+_ROW = "%d,%d,%d,1," + " ".join(["%.8f"] * 9) + "," + " ".join(["%.4f"] * 3) + ",-1\n"
+_BATCH_FRAMES = 32
+
+
+def track_into(
+    out: Path,
+    sequence: Sequence,
+    settings: Settings,
+    seed: int = 0,
+    *,
+    scene_path: Path | None = None,
+    detections_path: Path | None = None,
+    progress: Callable[[int], object] = lambda _: None,
+) -> Run:
+    """An earlier result in `out` stays whole until this one is. `progress` is told how many more frames are done."""
+    _check_replaceable(out, sequence)
+    work = out / UNFINISHED
+    _discard(work)
+    run = Recorder.create(work, sequence, settings, seed, scene_path=scene_path, detections_path=detections_path)
+    write_tracks(work, sequence, Stepper(run).advance(), progress)
+    run.sync()
+    run.close()
+    replace(run.header, outputs={name: digest(work / _hidden(name)) for name in OUTPUTS}).write(work)
+
+    # In this order, a crash at any point leaves no results beside a header that is not theirs.
+    _check_replaceable(out, sequence)
+    for name in (*OUTPUTS, HEADER):
+        (out / name).unlink(missing_ok=True)
+    for name in (*LOGS, HEADER):
+        (work / name).replace(out / name)
+    for name in OUTPUTS:
+        (work / _hidden(name)).replace(out / name)
+    _discard(work)
+    return Run(out)
+
+
+def write_tracks(
+    folder: Path, sequence: Sequence, beliefs: Iterable[Belief], progress: Callable[[int], object]
+) -> None:
+    """One belief for each of the sequence's frames, written under hidden names."""
+    object_ids = _object_ids(sequence)
+    framed = zip((frame.observation.frame for frame in sequence.frames), beliefs, strict=True)
+    with (
+        (folder / _hidden(POSES)).open("w", encoding="utf-8", newline="") as poses,
+        (folder / _hidden(STRUCTURE)).open("w", encoding="utf-8", newline="") as structure,
+    ):
+        poses.write(_COLUMNS)
+        while batch := list(islice(framed, _BATCH_FRAMES)):
+            poses.writelines(_pose_rows(batch, sequence.scene_id, object_ids))
+            for frame, belief in batch:
+                parents = {name: found for name, found in belief.parents.items() if name != TABLE_NAME}
+                structure.write(json.dumps({"frame": frame, "parents": parents}) + "\n")
+            progress(len(batch))
+        for file in (poses, structure):
+            file.flush()
+            os.fsync(file.fileno())
+
+
+def _pose_rows(batch: list[tuple[int, Belief]], scene_id: int, object_ids: dict[str, int]) -> Iterator[str]:
+    """In the camera's frame and millimetres, of the user's own model frame. The table is no row."""
+    items = [(at, frame, item) for at, (frame, belief) in enumerate(batch) for item in belief.snapshot.objects]
+    if not items:
+        return
+    cameras = Pose.stack([belief.snapshot.T_world_camera for _, belief in batch])[np.array([at for at, _, _ in items])]
+    T_camera_box = cameras.inverse() @ Pose.concatenate([belief.means for _, belief in batch])
+    origins = T_camera_box.apply(-np.array([item.shape.centre for _, _, item in items]).T)
+    values = np.concatenate([quaternion.to_matrix(T_camera_box.wxyz).reshape(9, -1), 1000 * origins]).T.tolist()
+    for (_, frame, item), numbers in zip(items, values, strict=True):
+        if item.name != TABLE_NAME:
+            yield _ROW % (scene_id, frame, object_ids[item.kind], *numbers)
+
+
+def _object_ids(sequence: Sequence) -> dict[str, int]:
+    """Kinds that the input gives no number are numbered on, in the scene's order."""
+    ids = dict(sequence.object_ids)
+    for item in sequence.scene.objects:
+        if item.name != TABLE_NAME:
+            ids.setdefault(item.kind, max(ids.values(), default=0) + 1)
+    return ids
+
+
+def _check_replaceable(out: Path, sequence: Sequence) -> None:
+    if out.exists() and not out.is_dir():
+        raise UserError(f"{out} is a file. Give a folder for --out.")
+    ours = Header.read(out).outputs if (out / HEADER).is_file() else {}
+    if (out / HEADER).is_file() and not ours:
+        raise UserError(f"{out} holds a run that `track` did not write, which would be lost. Give another --out.")
+    for path in (out / name for name in OUTPUTS if (out / name).exists()):
+        if any(source.exists() and path.samefile(source) for source in sequence.sources):
+            raise UserError(f"{path} is an input of this run, and would be overwritten. Give another --out.")
+        if not path.is_file() or digest(path) != ours.get(path.name):
+            raise UserError(
+                f"{path} was not written by `track`, or has been edited since. Move it away, or give another --out."
+            )
+
+
+def _discard(work: Path) -> None:
+    for name in OUTPUTS:
+        (work / _hidden(name)).unlink(missing_ok=True)
+    remove_run(work)
+
+
+def _hidden(name: str) -> str:
+    return f".{name}.partial"
