@@ -17,11 +17,13 @@ from scenescope.belief import Moment
 from scenescope.errors import UserError
 from scenescope.figures import overlay, staging, structures
 from scenescope.figures.arrangement import particle_count
-from scenescope.figures.painter import Box, paint_drawing, paint_photo, paint_tree, panel
+from scenescope.figures.key import key_entries, key_width, paint_key
+from scenescope.figures.painter import Box, paint_drawing, paint_photo, panel, write
 from scenescope.figures.palette import GUIDE_COLOUR, INK, WHITE, Palette
 from scenescope.figures.primitives import Drawing
 from scenescope.figures.projection import project
 from scenescope.figures.timeline_plot import plot_timeline
+from scenescope.figures.tree_grid import TreeGrid
 from scenescope.figures.view import View
 from scenescope.timeline import Timeline
 
@@ -32,8 +34,8 @@ _PIXELS_PER_POINT = 2
 _MOST_PIXELS = 8000  # along a side
 _MARGIN = 16.0
 _HEADING = 24.0
-_MOST_ZOOM = 1.35  # of trees
-_COLOURS = {"light": (WHITE, "#f3f4f6", INK), "dark": (INK, "#1d2128", "#e4e6ea")}  # paper, backdrop and ink
+_MOST_SIDE = 440.0  # the width of the trees beside a camera view
+_COLOURS = {"light": (WHITE, "#dde1e7", INK), "dark": (INK, "#1d2128", "#e4e6ea")}  # paper, backdrop and ink
 _MATPLOTLIB = threading.Lock()  # its settings are global
 
 
@@ -114,56 +116,37 @@ class _Sheet:
                 self._collage()
             case "structure":
                 self._structures()
-            case kind:
-                self._camera(with_trees=kind == "figure" and bool(self._moment.belief.structures))
+            case "figure" if self._moment.belief.structures:
+                self._camera_and_trees()
+            case _:
+                self._camera()
         return self._figure
 
-    def _camera(self, with_trees: bool) -> None:
-        height, drawing = round(_WIDTH * self._aspect), overlay.camera_drawing(self._moment, self._view)
+    def _camera(self) -> None:
+        height = round(_WIDTH * self._aspect)
         self._resize(_WIDTH, height)
-        if with_trees:
-            self._trees_beside(height)
+        self._picture((0, 0, _WIDTH, height), overlay.camera_drawing(self._moment, self._view), self._photo())
+
+    def _camera_and_trees(self) -> None:
+        height, drawing = round(_WIDTH * self._aspect), overlay.camera_drawing(self._moment, self._view)
+        trees, room = self._trees(), max(height - _HEADING - _MARGIN, 2 * _HEADING)
+        grids = [TreeGrid(trees, columns).fitted(_MOST_SIDE, room) for columns in range(1, len(trees) + 1)]
+        grid = max(grids, key=lambda each: min(each.scale, 0.8))  # one column, unless that makes the names small
+        key = key_entries(drawing, "particle" if self._view.mode == "particle" else "mean")
+        self._resize(_WIDTH + max(grid.width, key_width(key)) + 2 * _MARGIN, height)
         self._picture((0, 0, _WIDTH, height), drawing, self._photo())
-
-    def _trees_beside(self, height: float) -> None:
-        trees = self._trees()
-        width, tallest = max(tree.layout.width for tree in trees), max(tree.layout.height for tree in trees)
-
-        def scale_in(columns: int) -> float:
-            cell = (height - _HEADING) / math.ceil(len(trees) / columns) - _HEADING - _MARGIN / 2
-            return min(cell / tallest, (_WIDTH / columns - _MARGIN) / width, _MOST_ZOOM)
-
-        columns = max(range(1, len(trees) + 1), key=lambda count: min(scale_in(count), 0.8))
-        scale = max(scale_in(columns), 0.05)
-        self._resize(_WIDTH + _MARGIN + columns * (max(width * scale, 100) + _MARGIN), height)
-        self._tree_grid(trees, _WIDTH + _MARGIN, 0, columns, scale)
+        grid.paint(self._figure, _WIDTH + _MARGIN, max(room - grid.height, 0) / 2, self._view.structure)
+        paint_key(self._figure, key, _WIDTH + _MARGIN, height - _HEADING)
 
     def _structures(self) -> None:
         trees = self._trees()
-        columns = len(trees) if len(trees) <= 3 else math.ceil(len(trees) / 2)
-        width, tallest = max(tree.layout.width for tree in trees), max(tree.layout.height for tree in trees)
-        rows = math.ceil(len(trees) / columns)
-        self._resize(
-            _MARGIN + columns * (max(width, 100) + _MARGIN), rows * (tallest + _HEADING + _MARGIN / 2) + _HEADING + 4
-        )
-        self._tree_grid(trees, _MARGIN, 4, columns, 1.0)
+        grid = TreeGrid(trees, len(trees) if len(trees) <= 3 else math.ceil(len(trees) / 2))
+        self._resize(grid.width + 2 * _MARGIN, grid.height + _MARGIN)
+        grid.paint(self._figure, _MARGIN, _MARGIN / 2, self._view.structure)
 
     def _trees(self) -> list[structures.Tree]:
-        return structures.likeliest_trees(
-            self._moment, max(self._view.trees, self._view.structure or 0), self._view.names
-        )
-
-    def _tree_grid(self, trees: list[structures.Tree], left: float, top: float, columns: int, scale: float) -> None:
-        across = max(max(tree.layout.width for tree in trees) * scale, 100) + _MARGIN
-        down = max(tree.layout.height for tree in trees) * scale + _HEADING + _MARGIN / 2
-        for index, tree in enumerate(trees):
-            x, y = left + index % columns * across, top + index // columns * down
-            note = "  (shown)" if tree.rank == self._view.structure else ""
-            self._text(x, y + _HEADING / 2, structures.percent(tree.probability) + note, 13, "bold")
-            paint_tree(self._figure, tree.layout, x, y + _HEADING, scale)
-        if (rest := 1 - sum(tree.probability for tree in trees)) > 1e-6:
-            y = top + math.ceil(len(trees) / columns) * down + _HEADING / 3
-            self._text(left, y, f"others: {structures.percent(rest)}", 11)
+        count = max(self._view.trees, self._view.structure or 0)
+        return structures.likeliest_trees(self._moment, count, self._view.names)
 
     def _collage(self) -> None:
         cells, photo, gap = overlay.collage(self._moment, self._view), self._photo(), 4.0
@@ -176,7 +159,13 @@ class _Sheet:
         for index, cell in enumerate(cells):
             x, y = index % columns * (width + gap), index // columns * down
             self._picture((x, y, x + width, y + down - _HEADING), cell.drawing, photo, (width / _WIDTH) ** 0.6)
-            self._text(x + 2, y + down - 0.55 * _HEADING, f"#{cell.rank}   {structures.percent(cell.probability)}", 11)
+            write(
+                self._figure,
+                x + 2,
+                y + down - 0.55 * _HEADING,
+                f"#{cell.rank}   {structures.percent(cell.probability)}",
+                11,
+            )
 
     def _orbit(self) -> None:
         moment, view = self._moment, self._view
@@ -199,7 +188,9 @@ class _Sheet:
             axes.add_artist(Rectangle((0, 0), 1, 1, transform=axes.transAxes, color=self._backdrop, zorder=0))
         else:
             paint_photo(axes, photo, self._size)
-        paint_drawing(axes, drawing, scale)
+        paint_drawing(
+            axes, drawing, scale, group=f"cell{len(self._figure.axes)}-" if self._view.kind == "collage" else ""
+        )
 
     def _photo(self) -> NDArray[np.uint8] | None:
         frame = self._moment.frame
@@ -210,10 +201,6 @@ class _Sheet:
                 return np.asarray(image.convert("RGB"))
         except (OSError, Image.DecompressionBombError) as error:
             raise UserError(f"{frame.image} cannot be read as an image ({error}). Replace or remove it.") from None
-
-    def _text(self, x: float, y: float, text: str, size: float, weight: str = "normal") -> None:
-        width, height = self._figure.get_size_inches() * 72
-        self._figure.text(x / width, 1 - y / height, text, size=size, weight=weight, va="center")
 
     def _resize(self, width: float, height: float) -> None:
         self._figure.set_size_inches(round(width) / 72, round(height) / 72)

@@ -19,6 +19,13 @@ from sgcore.geometry.shape import Shape
 from sgcore.inference.resampling import systematic
 from sgcore.snapshot import UNASSIGNED
 
+# Each is given its object's name, and the grey ones their object's colour.
+BOX = Stroke("boxes", None, GUIDE_COLOUR, width=2, halo=1.5)
+DETECTION = Stroke("detections", None, GUIDE_COLOUR, width=1.25, dash=(5, 4), halo=1)
+OUTLIER = Stroke("detections", None, GUIDE_COLOUR, width=2.5, halo=2)
+TRUTH = Stroke("truth", None, WHITE, width=1, halo=1.5)
+CONTACT = Stroke("contacts", None, WHITE, width=1.5, halo=1.5, fill=0.65)
+
 _CLOUD_BOXES = 240  # in all: more would bury the photo
 _CLOUD_DRAWS = (4, 32)  # the least and most for one object
 _DIMMED = 0.3
@@ -104,11 +111,8 @@ class _Layers:
 
     def meshes(self) -> Iterator[Path]:
         for index, item in enumerate(self._snapshot.objects):
-            mesh, pose, colour = item.shape.mesh, self._shown.poses[index], self._colour(item.name)
-            if mesh is not None and self._eye is not None:
-                yield Stroke("meshes", item.name, colour, 0.9, halo=1), outlines.mesh_contours(mesh, pose, self._eye)
-            elif mesh is not None:
-                yield Stroke("meshes", item.name, colour, 0.45, 0.6), outlines.mesh_wireframe(mesh, pose)
+            stroke = Stroke("meshes", item.name, self._colour(item.name), width=1.25, halo=1)
+            yield from self._mesh(stroke, item.shape, self._shown.poses[index])
 
     def particles(self) -> Iterator[Path]:
         """A weighted sample. A particle that is drawn several times is stroked once, and more strongly."""
@@ -147,37 +151,37 @@ class _Layers:
             return
         shapes = [self._shapes.get(name) or self._shapes.get(name.rpartition("#")[0]) for name in truth.names]
         poses = self._snapshot.T_world_camera[None] @ truth.poses
-        for name, shape, box in zip(truth.names, shapes, _boxes(poses, shapes), strict=True):
+        for index, (name, shape, box) in enumerate(zip(truth.names, shapes, _boxes(poses, shapes), strict=True)):
             if shape is not None:
-                yield Stroke("truth", name, WHITE if self._is_dark else "#000000", 0.95, 1.25, (1, 3), self._halo), box
+                yield TRUTH._replace(object=name), box
+                if "meshes" in self._view.layers and self._eye is not None:
+                    yield from self._mesh(TRUTH._replace(object=name), shape, poses[index])
 
     def contacts(self) -> Iterator[Path]:
         for child, square in zip(*self._shown.contact_squares(), strict=True):
-            yield Stroke("contacts", self._names[child], WHITE, 1.0, 1.5, halo=1.5, fill=0.6), square
+            yield CONTACT._replace(object=self._names[child]), square
 
     def boxes(self) -> Iterator[Path]:
         edges = outlines.boxes(self._shown.poses, self._shown.sizes)
         for index in self._solid:
             name = self._names[index]
-            yield Stroke("boxes", name, self._colour(name), 1.0, 2.0, halo=self._halo), edges[index]
+            yield BOX._replace(object=name, colour=self._colour(name)), edges[index]
 
     def detections(self) -> Iterator[Path]:
         """Dashed; an outlier is fainter, and crossed out."""
         axes = quaternion.to_matrix(self._snapshot.T_world_camera.wxyz)
         for found in self._detected:
-            stroke = Stroke("detections", found.name, self._colour(found.name), 0.95, 1.25, (5, 4), self._halo * 2 / 3)
+            stroke = DETECTION._replace(object=found.name, colour=self._colour(found.name))
             yield stroke._replace(opacity=0.6) if found.is_outlier else stroke, found.edges
             if found.is_outlier:
                 cross = found.centre + 0.08 * found.diameter * _CROSS @ axes.T
-                yield stroke._replace(width=2.5, dash=(), halo=2), cross
+                yield OUTLIER._replace(object=found.name, colour=stroke.colour), cross
 
-    @cached_property
-    def _is_dark(self) -> bool:
-        return self._view.theme == "dark" or (self._eye is not None and has_photo(self._moment))
-
-    @property
-    def _halo(self) -> float:
-        return 1.5 if self._is_dark else 0.0
+    def _mesh(self, stroke: Stroke, shape: Shape, pose: Pose) -> Iterator[Path]:
+        if shape.mesh is not None and self._eye is not None:
+            yield stroke, outlines.mesh_contours(shape.mesh, pose, self._eye)
+        elif shape.mesh is not None:
+            yield stroke._replace(opacity=0.5, width=0.6, halo=0), outlines.mesh_wireframe(shape.mesh, pose)
 
     @cached_property
     def _shapes(self) -> dict[str, Shape]:

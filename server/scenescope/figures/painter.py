@@ -34,7 +34,7 @@ def paint_photo(axes: Axes, pixels: NDArray[np.uint8], size: tuple[int, int]) ->
     axes.imshow(pixels, extent=extent, aspect="auto", interpolation="none", zorder=0.5)
 
 
-def paint_drawing(axes: Axes, drawing: Drawing, scale: float = 1.0) -> None:
+def paint_drawing(axes: Axes, drawing: Drawing, scale: float = 1.0, group: str = "") -> None:
     """One collection for each layer, which is a named group in an SVG."""
     layers: dict[str, list[tuple[Path, Stroke]]] = {}
     for stroke, segments in drawing.paths():
@@ -55,7 +55,7 @@ def paint_drawing(axes: Axes, drawing: Drawing, scale: float = 1.0) -> None:
             capstyle="round",
             joinstyle="round",
             snap=False,
-            gid=layer,
+            gid=group + layer,
         )
         axes.add_collection(collection, autolim=False)
 
@@ -72,6 +72,12 @@ def paint_tree(figure: Figure, layout: Layout, left: float, top: float, scale: f
         style = "round,pad=0,rounding_size=5"
         axes.add_artist(FancyBboxPatch(corner, node.width, node.height, style, fc=node.colour, lw=0, clip_on=False))
         axes.text(node.x, node.y, node.label, size=FONT_SIZE * scale, color=node.ink, ha="center", va="center_baseline")
+
+
+def write(figure: Figure, x: float, y: float, text: str, size: float, weight: str = "normal") -> None:
+    """From x rightwards, centred on y."""
+    width, height = figure.get_size_inches() * 72
+    figure.text(x / width, 1 - y / height, text, size=size, weight=weight, va="center")
 
 
 def _path(segments: Floats) -> Path:

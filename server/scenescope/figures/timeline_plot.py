@@ -30,7 +30,7 @@ def plot_timeline(figure: Figure, timeline: Timeline, palette: Palette, frame: i
     series = {title: lines for title, lines in series.items() if any(np.isfinite(v).any() for v in lines.values())}
     keys = _keys(lanes, palette, ink)
     longest = max((len(palette.label(lane.name)) for lane in lanes), default=0)
-    columns = max(_PLOT_WIDTH // (7 * longest + 70), 1)
+    columns = max(_PLOT_WIDTH // (6 * longest + 58), 1)
     left, top = max(76, 7 * longest + 16), 14 + 18 * -(-len(keys) // columns)
     heights = [_LANE * max(len(lanes), 1), *[_PLOT] * len(series), 1.6 * _PLOT]
     tops = top + np.cumsum([0, *np.add(heights, _GAP)])
@@ -49,7 +49,7 @@ def plot_timeline(figure: Figure, timeline: Timeline, palette: Palette, frame: i
         axes.set_ylabel(title)
         if any(lines):
             axes.legend(loc="upper right", ncols=len(lines), borderaxespad=0, borderpad=0)
-            axes.set_ylim(0, 1.3)
+            axes.set(ylim=(-0.05, 1.3), yticks=(0, 0.5, 1))
     _plot_errors(rows[-1], lanes, frames, palette)
     for axes in rows:
         axes.set_xlim(edges[0], edges[-1])
@@ -110,7 +110,10 @@ def _plot_errors(axes: Axes, lanes: list[Lane], frames: Floats, palette: Palette
             axes.fill_between(frames, 1000 * lane.position_spread, color=colour, alpha=0.18, linewidth=0)
         _line(axes, frames, 1000 * (lane.position_error if has_truth else lane.position_spread), colour)
     axes.set_ylabel("Position error, and\nspread as a band (mm)" if has_truth else "Position\nspread (mm)")
-    axes.set_ylim(bottom=0)
+    # Linear up to 10 mm and logarithmic beyond, so that one lost object does not flatten the others.
+    axes.set_yscale("symlog", linthresh=10, linscale=0.5, subs=range(2, 10))
+    axes.yaxis.set_major_formatter("{x:g}")
+    axes.set_ylim(0, max(axes.get_ylim()[1], 10))
 
 
 def _line(axes: Axes, frames: Floats, values: Floats, colour: str, label: str = "") -> None:

@@ -35,7 +35,7 @@ class View:
     crop: tuple[float, float, float, float] | None = None  # left, top, right, bottom, in the image's pixels
     eye: Point | None = None  # of the 3D view, in the world
     target: Point | None = None
-    theme: Theme = "light"
+    theme: Theme = "light"  # of an export's paper; strokes are the same on any ground
 
     def __post_init__(self) -> None:
         choices = [("view", self.kind, Kind), ("mode", self.mode, Mode), ("theme", self.theme, Theme)]
