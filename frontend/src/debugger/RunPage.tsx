@@ -1,0 +1,50 @@
+import { useEffect, useMemo } from "preact/hooks";
+import { getLanding, openRun } from "../api/http";
+import { replace, route } from "../shell/route";
+import { Interlude } from "../shell/TopBar";
+import { serverSource } from "../source/serverSource";
+import { useLoaded } from "../ui/hooks";
+import { Debugger } from "./Debugger";
+import { RunActions } from "./RunActions";
+import { Session } from "./session";
+
+export function RunPage({ path }: { path: string }) {
+  const source = useMemo(() => serverSource(path), [path]);
+  const { value: session, problem } = useLoaded(
+    path,
+    async () => new Session(source, ...(await Promise.all([source.info(), source.progress()]))),
+  );
+  useEffect(() => () => source.close(), [source]);
+  useEffect(() => () => session?.close(), [session]);
+  if (!session) return <Interlude title="Run" waiting="Opening the run…" problem={problem ?? source.outage.value} />;
+  return (
+    <Debugger session={session}>
+      <RunActions session={session} />
+    </Debugger>
+  );
+}
+
+/** On the way from a scene to its run with the scene's own settings, which is started if there is none yet. */
+export function OpenScene() {
+  const { scene = "", detections } = route.value.params;
+  const { value: run, problem } = useLoaded(`${scene} ${detections}`, () => openRun({ scene, detections }));
+  useEffect(() => {
+    if (run) replace("run", { run, play: "1" });
+  }, [run]);
+  return <Interlude title="Scene" waiting="Reading the scene…" problem={problem} />;
+}
+
+/** The bare address leads to the one scene or run that the server was started on, or else to all the scenes. */
+export function Landing() {
+  const { value: landing, problem } = useLoaded("landing", getLanding);
+  useEffect(() => {
+    if (landing?.run) replace("run", { run: landing.run });
+    else if (landing?.scene)
+      replace(landing.detections ? "open" : "preview", {
+        scene: landing.scene,
+        detections: landing.detections ?? undefined,
+      });
+    else if (landing) replace("scenes", {});
+  }, [landing]);
+  return <Interlude title="Scenes" waiting="Connecting…" problem={problem} />;
+}

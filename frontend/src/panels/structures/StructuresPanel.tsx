@@ -1,0 +1,125 @@
+import { useRef } from "preact/hooks";
+import type { FrameView } from "../../api/messages";
+import { choose, place } from "../../debugger/place";
+import type { Session } from "../../debugger/session";
+import { useSize } from "../../ui/hooks";
+import { percent } from "../../ui/numbers";
+import { Split } from "../../ui/Split";
+import { Term } from "../../ui/Term";
+import { Matrix } from "./Matrix";
+import { TreeFigure } from "./TreeFigure";
+import "./structures.css";
+
+const HEADING_PIXELS = 34;
+const LEAST_SCALE = 0.6; // smaller than this cannot be read, so the list scrolls
+
+function whyEmpty(view?: FrameView): string | undefined {
+  if (!view?.filtered) return "Waiting for the filter to reach this frame.";
+  if (view.objects.length === 0) return "No object is believed present yet. Step on to a frame with detections.";
+  if (view.trees.length === 0)
+    return "These particles have only weights and poses. Give them parents to see what rests on what.";
+}
+
+function Trees({ session, view }: { session: Session; view: FrameView }) {
+  const element = useRef<HTMLDivElement>(null);
+  const size = useSize(element);
+  const slots = session.view.value.trees ?? 1;
+  // The room for a tree only grows, and there are always as many slots, so nothing jumps in playback.
+  const room = useRef({ width: 1, height: 1 }).current;
+  room.width = Math.max(room.width, ...view.trees.map(({ layout }) => layout.width));
+  room.height = Math.max(room.height, ...view.trees.map(({ layout }) => layout.height));
+  const scaleIn = (columns: number) =>
+    Math.min(
+      (size.width / columns - 20) / room.width,
+      (size.height / Math.ceil(slots / columns) - HEADING_PIXELS) / room.height,
+    );
+  const columns = Array.from({ length: slots }, (_, index) => index + 1).reduce((best, other) =>
+    scaleIn(other) > scaleIn(best) ? other : best,
+  );
+  const grid = {
+    gridTemplateColumns: `repeat(${columns}, minmax(${LEAST_SCALE * room.width}px, 1fr))`,
+    gridTemplateRows: `repeat(${Math.ceil(slots / columns)}, minmax(${LEAST_SCALE * room.height + HEADING_PIXELS}px, 1fr))`,
+  };
+  return (
+    <div ref={element} class="trees scroll" style={grid}>
+      {view.trees.map(({ rank, probability, layout }) => (
+        <button
+          key={rank}
+          type="button"
+          title="Show only the particles with this structure"
+          aria-pressed={place.structure.value === rank}
+          onClick={() => choose({ structure: place.structure.value === rank ? null : rank })}
+        >
+          <span class="row">
+            <b>{percent(probability)}</b>
+            <span class="share" style={{ "--share": probability }} />
+          </span>
+          <TreeFigure session={session} layout={layout} room={room} />
+        </button>
+      ))}
+    </div>
+  );
+}
+
+export function StructuresPanel({ session }: { session: Session }) {
+  const view = session.shown.value?.view;
+  const reason = whyEmpty(view);
+  const leftOver = 1 - (view?.trees.reduce((sum, { probability }) => sum + probability, 0) ?? 0);
+  return (
+    <Split name="Height of the structures" direction="rows" initial={0.54}>
+      <section class="panel" aria-label="Structures">
+        <div class="bar">
+          <h2>
+            <Term name="Structures" />
+          </h2>
+          {place.structure.value && (
+            <button
+              type="button"
+              aria-pressed
+              title="Show all particles again (Esc)"
+              onClick={() => choose({ structure: null })}
+            >
+              Only no. {place.structure.value} ✕
+            </button>
+          )}
+          <span class="spacer" />
+          {!reason && (
+            <span class="muted">
+              <Term name="Other structures" /> <span class="left-over">{percent(leftOver)}</span>
+            </span>
+          )}
+          <select
+            aria-label="How many structures to show"
+            value={session.view.value.trees}
+            onChange={(event) => choose({ trees: event.currentTarget.value })}
+          >
+            {Array.from({ length: session.info.most_trees }, (_, index) => (
+              <option key={index} value={index + 1}>
+                Top {index + 1}
+              </option>
+            ))}
+          </select>
+        </div>
+        {view && !reason ? (
+          <Trees key={place.trees.value} session={session} view={view} />
+        ) : (
+          <p class="empty">{reason}</p>
+        )}
+      </section>
+      <section class="panel" aria-label="Who rests on whom">
+        <div class="bar">
+          <h2>
+            <Term name="Who rests on whom" />
+          </h2>
+        </div>
+        {view && !reason ? (
+          <div class="scroll">
+            <Matrix session={session} view={view} />
+          </div>
+        ) : (
+          <p class="empty">{reason}</p>
+        )}
+      </section>
+    </Split>
+  );
+}

@@ -1,0 +1,87 @@
+import type { ComponentChildren } from "preact";
+import { useEffect, useState } from "preact/hooks";
+import { Dialog } from "../ui/Dialog";
+import { Icon, IconButton } from "../ui/Icon";
+import { shortcutGroups, useShortcuts } from "./keys";
+import { href } from "./route";
+import { toggleTheme } from "./theme";
+import "./shell.css";
+
+const KEY_NAMES: Record<string, string> = {
+  ArrowLeft: "←",
+  ArrowRight: "→",
+  ArrowUp: "↑",
+  ArrowDown: "↓",
+  Escape: "Esc",
+};
+
+function KeyList({ onClose }: { onClose(): void }) {
+  return (
+    <Dialog title="Keys" onClose={onClose}>
+      <dl class="dialog-body key-list">
+        {shortcutGroups.value
+          .flatMap((group) => group.current)
+          .map(({ key, does }) => (
+            <div key={key} class="row">
+              <dt>
+                {key.split(/(?<=Shift)\+/).map((part) => (
+                  <kbd key={part}>{KEY_NAMES[part] ?? part}</kbd>
+                ))}
+              </dt>
+              <dd>{does}</dd>
+            </div>
+          ))}
+      </dl>
+    </Dialog>
+  );
+}
+
+export function TopBar({ title, children }: { title: string; children?: ComponentChildren }) {
+  const [listing, setListing] = useState(false);
+  useShortcuts([
+    { key: "t", does: "Light or dark theme", run: toggleTheme },
+    { key: "?", does: "List the keys", run: () => setListing(true) },
+  ]);
+  useEffect(() => {
+    document.title = `${title} · Scenescope`;
+  }, [title]);
+  return (
+    <header class="top-bar row">
+      <a class="button brand" href={href("scenes")} title="All scenes">
+        <Icon name="logo" />
+        Scenescope
+      </a>
+      <span class="muted">/</span>
+      <h1 class="clip">{title}</h1>
+      {children ?? <span class="spacer" />}
+      <span class="divider" />
+      <IconButton icon="theme" label="Light or dark theme" keys="T" onClick={toggleTheme} />
+      <IconButton icon="help" label="List the keys" keys="?" onClick={() => setListing(true)} />
+      {listing && <KeyList onClose={() => setListing(false)} />}
+    </header>
+  );
+}
+
+/** A whole page that has only this to say: that it is loading, or why it could not. */
+export function Interlude({ title, waiting, problem }: { title: string; waiting: string; problem?: string }) {
+  return (
+    <>
+      <TopBar title={title} />
+      <main class="empty">
+        {problem ? (
+          <p class="problem" role="alert">
+            {problem}
+          </p>
+        ) : (
+          <>
+            <p role="status">{waiting}</p>
+            <progress aria-label={waiting} />
+          </>
+        )}
+        <a class="button outlined" href={href("scenes")}>
+          {problem ? "Back to the scenes" : "Cancel"}
+        </a>
+      </main>
+    </>
+  );
+}

@@ -1,0 +1,52 @@
+"""The ASGI application: the page, the routers under /api, and the guard around them all."""
+
+from pathlib import Path
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import FileResponse, JSONResponse, PlainTextResponse
+from starlette.requests import ClientDisconnect
+
+from scenescope.api.catalogue import Catalogue
+from scenescope.api.guard import Guard
+from scenescope.api.library import Library
+from scenescope.api.previews import Previews
+from scenescope.api.problems import describe
+from scenescope.api.routes import Services, exports, runs, scenes, socket, uploads
+from scenescope.api.worker import Workers
+from scenescope.errors import UserError
+
+PAGE = Path(__file__).parents[1] / "static" / "index.html"
+
+# The page is one file that loads nothing from elsewhere, and no other site may frame it.
+_PAGE_HEADERS = {
+    "Content-Security-Policy": "default-src 'self' 'unsafe-inline' data: blob:; frame-ancestors 'none'",
+    "Cache-Control": "no-cache",
+}
+
+
+def create_app(library: Library, workers: Workers, token: str, ticket: str | None = None) -> FastAPI:
+    app = FastAPI(title="Scenescope", openapi_url="/api/openapi.json", docs_url=None, redoc_url=None)
+    app.state.services = Services(library, Previews(library), Catalogue(library, workers))
+    app.add_middleware(Guard, token=token, ticket=ticket)
+    for error in (UserError, OSError, RequestValidationError, ClientDisconnect):
+        app.add_exception_handler(error, _refuse)
+    for topic in (scenes, uploads, runs, socket, exports):
+        app.include_router(topic.router, prefix="/api")
+    app.get("/", include_in_schema=False)(_page)
+    app.get("/api/health")(_health)
+    return app
+
+
+async def _refuse(_: Request, error: Exception) -> Response:
+    return JSONResponse({"detail": describe(error)}, 400)
+
+
+async def _page() -> Response:
+    if not PAGE.is_file():
+        return PlainTextResponse("The page has not been built. Run `make run` in the checkout.", 503)
+    return FileResponse(PAGE, headers=_PAGE_HEADERS)
+
+
+async def _health() -> dict[str, str]:
+    return {"status": "ok"}

@@ -1,0 +1,115 @@
+"""The runs that a server offers: listing them, starting them, and keeping a few open."""
+
+import threading
+from contextlib import suppress
+from dataclasses import asdict
+from functools import lru_cache
+from pathlib import Path
+
+from scenescope import limits
+from scenescope.access import UNRESTRICTED
+from scenescope.api.library import Library
+from scenescope.api.messages import Recipe, RunCard
+from scenescope.api.subjects import OpenRun, OpenStill, Subject
+from scenescope.api.worker import Workers
+from scenescope.errors import UserError
+from scenescope.runs.header import HEADER, LOGS, SUMMARIES, Header, find_run
+from scenescope.runs.log import Log
+from scenescope.runs.still import is_still
+from scenescope.runs.workspace import Workspace
+from scenescope.settings import resolve_settings
+from sgcore.presets import PRESETS
+
+_MOST_OPEN = 16
+
+
+class Catalogue:
+    def __init__(self, library: Library, workers: Workers) -> None:
+        self._library, self._workers, self._workspace = library, workers, Workspace(library.workspace)
+        self._opened = lru_cache(_MOST_OPEN)(self._open)
+        self._starting = threading.Lock()  # two tabs that open one scene share one run
+
+    def headers(self) -> dict[Path, Header]:
+        """The workspace's, and those at or just below the paths given; the newest first."""
+        found = {self._workspace.folder(name): header for name, header in self._workspace.runs().items()}
+        for path in self._library.paths:
+            for folder in filter(None, [find_run(path), *(file.parent for file in path.glob(f"*/{HEADER}"))]):
+                with suppress(UserError, OSError):
+                    found[folder.resolve()] = self._header(folder)
+        return dict(sorted(found.items(), key=lambda run: run[1].created, reverse=True))
+
+    def open(self, text: str) -> Subject:
+        path = self._library.path(text)
+        if folder := find_run(path):
+            return self._opened(folder.resolve(), self._header(folder).created)
+        if not path.exists():
+            raise UserError(f"There is no run at {path}. It may have been moved or deleted.")
+        return OpenStill(path, self._library.open(path, None))
+
+    def open_run(self, text: str) -> OpenRun:
+        if not isinstance(subject := self.open(text), OpenRun):
+            raise UserError(f"{text} is a still scene, so there is nothing to filter.")
+        return subject
+
+    def start(self, recipe: Recipe) -> Path:
+        """The path to open: a run, which is now computing if it is unfinished, or the scene itself if it is a still."""
+        self._workers.warm_up()
+        scene = self._library.path(recipe.scene)
+        detections = self._library.path(recipe.detections) if recipe.detections else None
+        sequence = self._library.open(scene, detections)
+        if is_still(sequence):
+            return scene
+        settings = resolve_settings(sequence.model if recipe.settings is None else recipe.settings)
+        limits.check_particles(settings.particles, len(sequence.scene.objects))
+        wanted = (str(scene.resolve()), detections and str(detections.resolve()), asdict(settings), recipe.seed)
+        with self._starting:
+            earlier = (
+                self._workspace.folder(name)
+                for name, old in (self._workspace.runs() if recipe.settings is None else {}).items()
+                if (old.scene_path, old.detections_path, old.settings, old.seed) == wanted
+                and old.frame_count == len(sequence.frames)
+                and not old.changed_sources()
+            )
+            if (folder := next(earlier, None)) is None:
+                made = self._workspace.create(
+                    sequence, settings, recipe.seed, scene_path=scene, detections_path=detections
+                )
+                made.close()
+                folder = made.folder
+        run = self.open_run(str(folder))
+        if run.progress().done < len(sequence.frames):
+            run.run_to(len(sequence.frames))
+        return folder
+
+    def _header(self, folder: Path) -> Header:
+        for name in (HEADER, *LOGS):
+            self._library.access.check(folder / name)
+        return Header.read(folder)
+
+    def _open(self, folder: Path, _created: str) -> OpenRun:
+        """Keyed by the time of creation too, since `track` may put a new run in an old one's folder."""
+        library, header = self._library, Header.read(folder)
+        is_ours = folder.parent == library.workspace / "runs"
+        # A run brings its images only if we made it or the user named it; anyone may have dropped one in a folder.
+        is_named = any(folder == (find_run(path) or path).resolve() for path in library.paths)
+        images = UNRESTRICTED if is_ours or is_named else library.access
+        inputs = [Path(path) for path in (header.scene_path, header.detections_path) if path]
+        recipe = None
+        if header.scene_path and header.settings and all(map(library.access.allows, inputs)):
+            recipe = Recipe(header.scene_path, header.detections_path, header.settings, header.seed)
+        return OpenRun(folder, _label(header), recipe, images, self._workers, may_write=is_ours)
+
+
+def run_card(folder: Path, header: Header) -> RunCard:
+    done = len(Log(folder / SUMMARIES)) if (folder / SUMMARIES).is_file() else 0
+    return RunCard(str(folder), header.scene, _label(header), header.created, done, max(header.frame_count, done))
+
+
+def _label(header: Header) -> str:
+    """What sets a run apart: its detector, its name, and whatever differs from its preset's defaults."""
+    settings = header.settings or {}
+    preset = PRESETS.get(settings.get("preset", ""))
+    defaults = asdict(preset()) if preset else settings
+    changes = [f"{key} {value}" for key, value in settings.items() if value != defaults.get(key)]
+    detector = [Path(header.detections_path).stem] if header.detections_path else []
+    return " · ".join([*detector, header.name, *changes, *([f"seed {header.seed}"] if header.seed else [])])

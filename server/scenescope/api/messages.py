@@ -1,0 +1,267 @@
+"""All that crosses between the server and the page. The page's types are generated from these; see `schema`."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from scenescope.figures.overlay import Cell
+from scenescope.figures.primitives import Drawing
+from scenescope.figures.structures import Tree
+from scenescope.figures.view import Kind, Layer, Point, View
+from sgcore.arrays import Floats
+
+SettingValue = bool | int | float | str | None
+
+
+@dataclass(frozen=True)
+class ObjectInfo:
+    name: str
+    label: str
+    colour: str
+
+
+@dataclass(frozen=True)
+class Place:
+    """A file or folder, by a name fit to show."""
+
+    name: str
+    path: str
+
+
+@dataclass(frozen=True)
+class Size:
+    width: int
+    height: int
+
+
+@dataclass(frozen=True)
+class Folder:
+    parent: str | None
+    folders: list[Place]
+
+
+@dataclass(frozen=True)
+class Landing:
+    """What the server was started on, if that is one scene or one run."""
+
+    scene: str | None = None
+    detections: str | None = None
+    run: str | None = None
+
+
+@dataclass(frozen=True)
+class RunCard:
+    path: str
+    scene_name: str
+    label: str
+    created: str
+    done: int
+    total: int
+
+
+@dataclass(frozen=True)
+class SceneCard:
+    name: str
+    path: str
+    location: str
+    builtin: bool
+    detectors: list[Place]
+    runs: list[RunCard]
+
+
+@dataclass(frozen=True)
+class Outline:
+    """The part of a scene's card that takes reading its files."""
+
+    description: str | None
+    objects: list[str]
+    frames: int | None
+    photo: str | None
+
+
+@dataclass(frozen=True)
+class Preview:
+    """A scene's first frame with detections, before anything has run."""
+
+    description: str | None
+    objects: list[ObjectInfo]
+    frames: int
+    images: int
+    detections: int
+    detected_frames: int
+    median_distance: float | None  # metres
+    has_truth: bool
+    has_poses: bool  # a still scene, which opens without detections
+    settings: dict[str, SettingValue]
+    notices: list[str]
+    frame: int | None
+    photo: str | None
+    camera: Size
+    drawing: Drawing
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """What makes a run. Without settings it means any run with the scene's own, so an earlier one will do."""
+
+    scene: str
+    detections: str | None = None
+    settings: dict[str, SettingValue] | None = None
+    seed: int = 0
+
+
+@dataclass(frozen=True)
+class SettingField:
+    name: str
+    title: str
+    description: str
+    unit: str
+    type: str  # in JSON Schema's words
+    choices: list[str]
+    least: float | None
+    most: float | None
+    default: SettingValue
+
+
+@dataclass(frozen=True)
+class PresetForm:
+    name: str
+    description: str
+    fields: list[SettingField]
+
+
+@dataclass(frozen=True)
+class RunInfo:
+    """A still scene counts as a finished run of one frame."""
+
+    path: str
+    title: str
+    label: str
+    still: bool
+    recipe: Recipe | None  # None if this server cannot make another run like it
+    resumable: bool
+    frames: list[int]
+    times: list[float]
+    photos: list[bool]
+    stages: list[str]
+    layers: list[Layer]  # those that have anything to show
+    default_layers: list[Layer]
+    most_trees: int
+    world: ObjectInfo
+    notices: list[str]
+
+
+@dataclass(frozen=True)
+class Progress:
+    done: int  # frames in the record
+    reached: int  # frames that the filter has been through, which is behind `done` while it replays an earlier run
+    goal: int
+    running: bool
+    problem: str | None
+
+
+@dataclass(frozen=True)
+class Orbit:
+    eye: Point
+    target: Point
+    up: Point
+    field_of_view: float
+
+
+@dataclass(frozen=True)
+class FrameView:
+    """All that the panels show of one moment."""
+
+    index: int
+    stage: int | None  # None: as recorded, after the last stage
+    kind: Kind
+    filtered: bool  # if not, there are only detections and truth
+    objects: list[ObjectInfo]
+    detections: int | None
+    camera: Size
+    drawing: Drawing  # in the camera's pixels; with an orbit, in the world
+    orbit: Orbit | None
+    cells: list[Cell]
+    particles: int
+    particle_probability: float
+    trees: list[Tree]
+    parents: dict[str, dict[str, float]]
+
+
+@dataclass(frozen=True)
+class Band:
+    parent: ObjectInfo
+    shares: Floats
+
+
+@dataclass(frozen=True)
+class Lane:
+    object: ObjectInfo
+    bands: list[Band]
+    outliers: Floats
+    missed: Floats
+
+
+@dataclass(frozen=True)
+class Curve:
+    label: str
+    values: Floats
+    band: Floats | None = None  # shaded from zero
+    object: ObjectInfo | None = None  # if given, the curve shows only while that object is highlighted
+
+
+@dataclass(frozen=True)
+class Plot:
+    title: str
+    unit: str
+    hint: str
+    from_zero: bool
+    curves: list[Curve]
+
+
+@dataclass(frozen=True)
+class Timeline:
+    frames_per_column: int
+    lanes: list[Lane]
+    plots: list[Plot]
+
+
+@dataclass(frozen=True)
+class ViewRequest:
+    kind: Literal["view"]
+    index: int
+    stage: int | None
+    view: View
+
+
+@dataclass(frozen=True)
+class PlainRequest:
+    kind: Literal["info", "progress", "timeline"]
+
+
+@dataclass(frozen=True)
+class Question:
+    id: int
+    request: ViewRequest | PlainRequest
+
+
+@dataclass(frozen=True)
+class Reply:
+    id: int
+    answer: RunInfo | Progress | Timeline | FrameView | None
+    problem: str | None
+
+
+@dataclass(frozen=True)
+class ExportRequest:
+    run: str
+    index: int
+    stage: int | None
+    view: View
+    format: str
+
+
+@dataclass(frozen=True)
+class ExportPlan:
+    file_name: str
+    command: str
+    formats: list[str]  # all that this view can be saved as

@@ -1,0 +1,25 @@
+"""The routers, one to a topic, and what they are handed."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+from fastapi import Depends
+from starlette.requests import HTTPConnection
+
+from scenescope.api.catalogue import Catalogue
+from scenescope.api.library import Library
+from scenescope.api.previews import Previews
+
+
+@dataclass(frozen=True)
+class Services:
+    library: Library
+    previews: Previews
+    catalogue: Catalogue
+
+
+async def _services(connection: HTTPConnection) -> Services:
+    return connection.app.state.services
+
+
+Context = Annotated[Services, Depends(_services)]

@@ -1,0 +1,42 @@
+"""The JSON Schema of the messages. `python -m scenescope.api.schema > frontend/src/api/schema.json` renews it."""
+
+import json
+from dataclasses import is_dataclass
+from typing import Any
+
+from pydantic import ConfigDict, create_model
+from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
+from pydantic_core import core_schema
+
+from scenescope.api import messages
+
+
+class _ForTypeScript(GenerateJsonSchema):
+    def is_instance_schema(self, schema: core_schema.IsInstanceSchema) -> JsonSchemaValue:
+        return {"tsType": "Float32Array"}  # NumPy's arrays, as `wire` sends them
+
+    def field_title_should_be_set(self, schema: object) -> bool:
+        return False  # each title would become a type of its own
+
+
+def _with_draft_7_tuples(node: dict[str, Any]) -> dict[str, Any]:
+    return {
+        "items" if key == "prefixItems" else key: value
+        for key, value in node.items()
+        if key != "default" or isinstance(value, dict)
+    }
+
+
+def schema_text() -> str:
+    types = [kind for kind in vars(messages).values() if is_dataclass(kind) and kind.__module__ == messages.__name__]
+    fields: dict[str, Any] = {kind.__name__: (kind, ...) for kind in types if isinstance(kind, type)}
+    model = create_model("Messages", __config__=ConfigDict(arbitrary_types_allowed=True), **fields)
+    schema = model.model_json_schema(schema_generator=_ForTypeScript)
+    definitions = json.loads(json.dumps(schema["$defs"]), object_hook=_with_draft_7_tuples)
+    # One message to a line keeps the file short and its differences plain.
+    lines = ",\n".join(f"{json.dumps(name)}: {json.dumps(value)}" for name, value in definitions.items())
+    return f'{{"title": "Messages", "type": "object", "$defs": {{\n{lines}\n}}}}\n'
+
+
+if __name__ == "__main__":
+    print(schema_text(), end="")
