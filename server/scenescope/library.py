@@ -190,9 +190,9 @@ def serve(
     **options: Any,
 ) -> None:
     """Serves the app until interrupted. The options are `host`, `port` and `browser`."""
-    from scenescope.api.launch import launch
+    from scenescope.api import server
 
-    launch([Path(path) for path in paths], detections=_path(detections), workspace=_path(workspace), **options)
+    server.serve([Path(path) for path in paths], detections=_path(detections), workspace=_path(workspace), **options)
 
 
 def _filter_settings(sequence: Sequence, file: Location | None, seed: int, overrides: Mapping[str, object]) -> Settings:

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from scenescope.figures.primitives import polyline
+from scenescope.figures.primitives import polyline, transformed
 from sgcore.arrays import Floats, Ints
 from sgcore.geometry.pose import Pose
 from sgcore.geometry.shape import BOX_EDGES, CORNER_SIGNS, Mesh
@@ -35,17 +35,12 @@ def mesh_contours(mesh: Mesh, pose: Pose, eye: Floats) -> Floats:
     surface = _surface(mesh)
     faces_eye = surface.normals @ pose.inverse().apply(eye) > surface.heights
     is_contour = (faces_eye[surface.left] != faces_eye[surface.right]) | (surface.left == surface.right)
-    return _placed(surface.edges[is_contour], pose)
+    return transformed(surface.edges[is_contour], pose)
 
 
 def mesh_wireframe(mesh: Mesh, pose: Pose) -> Floats:
     """A coarse net, which serves from any side."""
-    return _placed(_coarse_edges(mesh), pose)
-
-
-def _placed(segments: Floats, pose: Pose) -> Floats:
-    matrix = pose.matrix()
-    return (segments.reshape(-1, 3) @ matrix[:3, :3].T + matrix[:3, 3]).reshape(-1, 2, 3)
+    return transformed(_coarse_edges(mesh), pose)
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,6 +1,7 @@
 """Each object's one colour and display name, the same in every panel, frame, run and figure of a scene."""
 
 import zlib
+from collections import Counter
 
 from sgcore.scene import TABLE_NAME, WORLD_NAME, Scene
 
@@ -23,9 +24,9 @@ class Palette:
         movable = [item.name for item in scene.objects if item.name != TABLE_NAME]
         self._places = {name: place for place, name in enumerate(movable)}
         self._labels = {item.name: item.label or item.name for item in scene.objects}
-        labels = list(self._labels.values())
+        uses = Counter(self._labels.values())
         # A label that several objects share is a category, and does not say which of them is meant.
-        self._labels = {name: label if labels.count(label) == 1 else name for name, label in self._labels.items()}
+        self._labels = {name: label if uses[label] == 1 else name for name, label in self._labels.items()}
 
     def colour(self, name: str) -> str:
         if name in (TABLE_NAME, WORLD_NAME):

@@ -8,6 +8,7 @@ import numpy as np
 
 from scenescope.figures.view import Layer
 from sgcore.arrays import Floats, Ints
+from sgcore.geometry.pose import Pose
 
 HALO_COLOUR = "#000000"
 HALO_OPACITY = 0.55  # times the stroke's own
@@ -51,6 +52,11 @@ class Drawing:
 
     def paths(self) -> list[Path]:
         return list(zip(self.strokes, np.split(self.segments, self.offsets[1:-1]), strict=False))
+
+
+def transformed(segments: Floats, pose: Pose) -> Floats:
+    matrix = pose.matrix()
+    return (segments.reshape(-1, 3) @ matrix[:3, :3].T + matrix[:3, 3]).reshape(-1, 2, 3)
 
 
 def polyline(points: Floats) -> Floats:

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from scenescope.figures.primitives import Drawing
+from scenescope.figures.primitives import Drawing, transformed
 from sgcore.arrays import Floats, Ints
 from sgcore.geometry.camera import Camera
 from sgcore.geometry.pose import Pose
@@ -22,9 +22,8 @@ class Viewpoint:
 
 
 def project(drawing: Drawing, viewpoint: Viewpoint) -> Drawing:
-    camera, T_camera_world = viewpoint.camera, viewpoint.T_world_camera.inverse().matrix()
-    segments = (drawing.segments.reshape(-1, 3) @ T_camera_world[:3, :3].T + T_camera_world[:3, 3]).reshape(-1, 2, 3)
-    segments, sources = _clip(segments, _frustum(camera))
+    camera = viewpoint.camera
+    segments, sources = _clip(transformed(drawing.segments, viewpoint.T_world_camera.inverse()), _frustum(camera))
     if any(camera.distortion):
         segments, parts = _subdivide(segments, _PIECE / camera.fx)
         sources = sources[parts]
@@ -37,8 +36,8 @@ def project(drawing: Drawing, viewpoint: Viewpoint) -> Drawing:
 def _clip(segments: Floats, planes: Floats) -> tuple[Floats, Ints]:
     """The parts of segments on the inner side of every plane, and the segment that each came from."""
     heights = (planes[:, :3] @ segments.reshape(-1, 3).T + planes[:, 3:]).reshape(len(planes), -1, 2)
-    outside = (heights < 0).any(0)
-    crossing = np.flatnonzero(outside[:, 0] | outside[:, 1])
+    lowest = heights.min(0)
+    crossing = np.flatnonzero(np.minimum(lowest[:, 0], lowest[:, 1]) < 0)
     start, end = heights[:, crossing, 0], heights[:, crossing, 1]
     with np.errstate(divide="ignore", invalid="ignore"):
         meets = start / (start - end)

@@ -7,7 +7,7 @@ import numpy as np
 from scenescope.belief import Moment
 from scenescope.figures import outlines
 from scenescope.figures.arrangement import box_sizes
-from scenescope.figures.primitives import polyline
+from scenescope.figures.primitives import polyline, transformed
 from scenescope.figures.projection import Viewpoint
 from scenescope.figures.view import Point
 from sgcore.arrays import Floats, cross, unit
@@ -97,7 +97,7 @@ def grid(moment: Moment) -> Floats:
     centre[2] = level - plane.position @ up
     steps = np.arange(-_GRID_CELLS, _GRID_CELLS + 1)
     lines = np.array([[(step, -_GRID_CELLS, 0), (step, _GRID_CELLS, 0)] for step in steps]) * spacing
-    return plane.apply((np.concatenate([lines, lines[..., [1, 0, 2]]]) + centre).T).T
+    return transformed(np.concatenate([lines, lines[..., [1, 0, 2]]]) + centre, plane)
 
 
 def frustum(moment: Moment) -> Floats:

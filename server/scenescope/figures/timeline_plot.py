@@ -40,9 +40,15 @@ def plot_timeline(figure: Figure, timeline: Timeline, palette: Palette, frame: i
     frames = timeline.frames.astype(float)
     edges = np.concatenate([frames[:1] - 0.5, (frames[1:] + frames[:-1]) / 2, frames[-1:] + 0.5])
     _plot_lanes(rows[0], lanes, frames, edges, palette, ink)
-    labels = [label for label, _ in keys]
-    style = {"loc": "lower left", "bbox_to_anchor": (0, 1), "borderaxespad": 0.3, "borderpad": 0, "handlelength": 1.2}
-    rows[0].legend([handle for _, handle in keys], labels, ncols=columns, **style)
+    rows[0].legend(
+        [handle for _, handle in keys],
+        [label for label, _ in keys],
+        ncols=columns,
+        loc="lower left",
+        bbox_to_anchor=(0, 1),
+        borderpad=0,
+        handlelength=1.2,
+    )
     for axes, (title, lines) in zip(rows[1:], series.items(), strict=False):
         for (name, values), colour in zip(lines.items(), [ink, GUIDE_COLOUR] * len(lines), strict=False):
             _line(axes, frames, values, colour, name)

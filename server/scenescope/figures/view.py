@@ -17,6 +17,7 @@ LAYERS: tuple[Layer, ...] = get_args(Layer)  # from the bottom to the top
 DEFAULT_LAYERS: tuple[Layer, ...] = ("grid", "frustum", "rays", "particles", "contacts", "boxes", "detections")
 MOST_CELLS = 64
 MOST_TREES = 8
+_MOST_ELONGATED = 20
 
 
 @dataclass(frozen=True)
@@ -47,8 +48,13 @@ class View:
                 raise UserError(f"{option} is {count}; give a number from 1 to {most}.")
         if self.particle < 1 or (self.structure is not None and self.structure < 1):
             raise UserError("Particles and structures are ranked from 1, the likeliest.")
-        if self.crop and not (self.crop[0] < self.crop[2] and self.crop[1] < self.crop[3]):
-            raise UserError("crop is left, top, right, bottom in pixels, with left < right and top < bottom.")
+        if self.crop is not None:
+            width, height = self.crop[2] - self.crop[0], self.crop[3] - self.crop[1]
+            if not 0 < max(width, height) <= _MOST_ELONGATED * min(width, height):
+                raise UserError(
+                    "crop is left, top, right, bottom in pixels, with left < right and top < bottom, "
+                    f"and no side more than {_MOST_ELONGATED} times the other."
+                )
         if self.eye is not None and self.eye == self.target:
             raise UserError("eye and target are the same point; move one of them.")
 

@@ -1,7 +1,7 @@
 """Writing a run, from any filter's snapshots."""
 
 from collections import abc
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -55,13 +55,13 @@ class Recorder(Run):
         header = Header(
             name or (settings.preset if settings else sequence.name),
             sequence.name,
-            datetime.now(UTC).isoformat(timespec="milliseconds"),
+            datetime.now(UTC).isoformat(timespec="microseconds"),
             len(sequence.frames),
-            settings and asdict(settings),
+            asdict(settings) if settings else None,
             seed,
             list(build_model(sequence.scene, settings).stages) if settings else [],
-            scene_path and str(scene_path.resolve()),
-            detections_path and str(detections_path.resolve()),
+            str(scene_path.resolve()) if scene_path else None,
+            str(detections_path.resolve()) if detections_path else None,
             {str(path.resolve()): digest(path) for path in sequence.sources if path.is_file()},
             sequence.scene_id,
             dict(sequence.object_ids),
@@ -112,6 +112,8 @@ class Recorder(Run):
     def _number(self, item: SceneObject) -> int:
         key = _identity(item)
         if key not in self._numbers:
+            alike = (o for o in self._objects if o.kind == item.kind and np.array_equal(o.shape.size, item.shape.size))
+            item = replace(item, shape=next(alike, item).shape)  # so that a mesh is stored once
             self._object_log.extend(map(codec.pack, _object_entries([item], self._objects)))
             self._numbers[key] = len(self._objects)
             self._objects.append(item)
@@ -158,10 +160,14 @@ def _thinned(block: Block) -> Block:
     drawn, counts = np.unique(systematic(weights[heavy:], limit - heavy, 0.5), return_counts=True)
     shares = np.concatenate([weights[:heavy], counts * weights[heavy:].sum() / (limit - heavy)])
     kept = np.concatenate([order[:heavy], order[heavy + drawn]])[shares > 0]
-    parents, faces, covariances = (
-        None if values is None else values[..., kept] for values in (block.parents, block.faces, block.covariances)
+    return Block(
+        block.objects,
+        np.log(shares[shares > 0]),
+        block.poses[:, kept],
+        None if block.parents is None else block.parents[:, kept],
+        None if block.faces is None else block.faces[..., kept],
+        None if block.covariances is None else block.covariances[..., kept],
     )
-    return Block(block.objects, np.log(shares[shares > 0]), block.poses[:, kept], parents, faces, covariances)
 
 
 def _identity(item: SceneObject) -> tuple[object, ...]:

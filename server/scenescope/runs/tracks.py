@@ -46,6 +46,8 @@ def track_into(
     write_tracks(work, sequence, Stepper(run).advance(), progress)
     run.sync()
     run.close()
+    if not (work / HEADER).is_file() or Header.read(work) != run.header:
+        raise UserError(f"Another `track` began to write to {out} while this one ran. Give each its own --out.")
     replace(run.header, outputs={name: digest(work / _hidden(name)) for name in OUTPUTS}).write(work)
 
     # In this order, a crash at any point leaves no results beside a header that is not theirs.

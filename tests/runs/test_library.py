@@ -1,0 +1,39 @@
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import scenescope
+from tests.runs.samples import stack_sequence
+
+
+def test_the_manual_s_examples_run(tmp_path, monkeypatch, capsys):
+    manual = (Path(__file__).parents[2] / "docs/python.md").read_text("utf-8")
+    monkeypatch.chdir(tmp_path)
+    exec("\n".join(re.findall(r"```python\n(.*?)```", manual, re.DOTALL)), {})
+    assert "rests on" in capsys.readouterr().out
+    assert {"figure.svg", "cloud.png", "timeline.pdf", "desk.dot"} <= {path.name for path in tmp_path.iterdir()}
+    assert all(callable(getattr(scenescope, name)) and name in manual for name in scenescope.__all__)
+
+
+def test_nothing_slow_is_imported_before_it_is_needed():
+    program = (
+        "import sys, scenescope.cli; assert 'numpy' not in sys.modules\n"
+        "scenescope.track; print(*{'matplotlib', 'fastapi', 'trimesh', 'pyrender', 'pygraphviz'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == ""
+
+
+def test_stepping_agrees_with_tracking(tmp_path):
+    run = scenescope.track(stack_sequence(5), tmp_path, seed=2, sweeps=1)
+    steps = list(scenescope.step(stack_sequence(5), seed=2, sweeps=1))
+    assert [step.frame for step in steps] == [10, 12, 14, 16, 18]
+    assert steps[-1].belief.parents == run.belief(-1).parents
+    assert steps[-1].belief.poses["top"] == pytest.approx(run.belief(-1).poses["top"])
+
+
+def test_a_mistake_is_raised_at_the_call_and_not_at_the_first_step():
+    with pytest.raises(scenescope.UserError, match="particles"):
+        scenescope.step(stack_sequence(), partcles=5)
