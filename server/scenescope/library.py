@@ -25,7 +25,7 @@ from sgcore.inference.filter import Filter
 from sgcore.presets import Settings, build_model
 
 if TYPE_CHECKING:
-    from scenescope.structure import StructureReport
+    from scenescope.posterior import StructureReport
 
 Location = str | PathLike[str]
 
@@ -113,7 +113,7 @@ def structure(
     scene: Location | Sequence, method: Literal["exact", "rjmcmc"] = "exact", **options: int
 ) -> "StructureReport":
     """What rests on what, given the poses in a scene file. The options are `particles`, `sweeps`, `seed` and `top`."""
-    from scenescope.structure import infer_structure
+    from scenescope.posterior import infer_structure
 
     if method not in ("exact", "rjmcmc"):
         raise UserError(f"There is no method {method!r}. Choose from: exact, rjmcmc.")

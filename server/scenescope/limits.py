@@ -7,6 +7,7 @@ STRUCTURE_OBJECTS = 600
 SCENE_OBJECTS = 10_000
 FRAMES = 200_000
 ROWS_PER_FRAME = 5_000
+SIMULATED_POSES = 1_000_000  # objects times frames
 IMAGE_PIXELS = 50_000_000
 DOCUMENT_BYTES = 16 << 20  # a scene or settings file
 DATA_BYTES = 1 << 30  # results, ground truth, cameras or a mesh

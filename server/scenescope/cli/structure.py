@@ -21,7 +21,7 @@ def structure(
 ) -> None:
     """Infer what rests on what, given the poses in a scene file."""
     from scenescope.formats import open_sequence
-    from scenescope.structure import infer_structure
+    from scenescope.posterior import infer_structure
 
     sequence = open_sequence(scene_file)
     for notice in sequence.notices:

@@ -68,7 +68,7 @@ class PoseRows:
 
 def is_miss(rotations: Floats, positions: Floats) -> Bools:
     """Detectors write zeros or NaN for an object that they did not find. Both arrays have one row a pose."""
-    return np.isnan(rotations).any(1) | np.isnan(positions).any(1) | ~rotations.any(1) | ~positions.any(1)
+    return np.asarray(np.isnan(np.c_[rotations, positions]).any(1) | ~rotations.any(1) | ~positions.any(1))
 
 
 def refuse_any(wrong: Bools, locate: Locate, message: str) -> None:
@@ -78,7 +78,7 @@ def refuse_any(wrong: Bools, locate: Locate, message: str) -> None:
 
 def checked_poses(rotations: Floats, positions: Floats, locate: Locate) -> Pose:
     """From (N, 9) row-major rotations, repaired if they are nearly orthonormal, and (N, 3) positions in metres."""
-    usable = (np.abs(rotations) < FARTHEST).all(1) & (np.abs(positions) < FARTHEST).all(1)
+    usable = np.abs(np.c_[rotations, positions]).max(1) < FARTHEST
     refuse_any(~usable, locate, "the pose holds a number that is NaN, infinite or huge. Mend or remove it.")
     matrices = np.ascontiguousarray(rotations.T).reshape(3, 3, -1)
     error = np.abs(np.einsum("ikn,jkn->ijn", matrices, matrices) - np.eye(3)[..., None]).max((0, 1), initial=0)

@@ -45,17 +45,17 @@ class SceneDocument:
         return UserError(f"{self.path}, {key}: {message}")
 
     def scene(self, beside: tuple[SceneObject, ...] = ()) -> Scene:
-        """With those objects of `beside` that the file does not describe anew."""
-        objects = tuple(({item.name: item for item in beside} | self.objects(self.keys.objects)).values())
+        """The file's objects follow those of `beside`."""
+        objects = tuple(self.objects(self.keys.objects, beside).values())
         names = {item.name for item in objects}
-        self._in_order({item.name: item.supported_by for item in objects}, "supported_by", {WORLD_NAME, TABLE_NAME})
+        self._parents_first({item.name: item.supported_by for item in objects}, "supported_by", WORLD_NAME, TABLE_NAME)
         placed: set[str] = set()
         hierarchy = tuple(self._group(group, names, placed) for group in self.keys.hierarchy)
         scene = Scene(objects, up=None if self.keys.up is None else np.array(self.keys.up), hierarchy=hierarchy)
         return replace(scene, bounds=np.array(self.keys.bounds) * self.metres) if self.keys.bounds else scene
 
-    def objects(self, entries: list[ObjectKeys]) -> dict[str, SceneObject]:
-        objects: dict[str, SceneObject] = {}
+    def objects(self, entries: list[ObjectKeys], beside: tuple[SceneObject, ...] = ()) -> dict[str, SceneObject]:
+        objects = {item.name: item for item in beside}
         alike: dict[str, tuple[ObjectKeys, Shape]] = {}
         for entry in entries:
             if entry.name in objects or entry.name == WORLD_NAME:
@@ -70,8 +70,9 @@ class SceneDocument:
             support = entry.supported_by or (entry.contact.parent if entry.contact else None)
             objects[entry.name] = SceneObject(entry.name, shape, kind, entry.label, self.pose(entry), support)
 
-        contacts = {entry.name: entry.contact for entry in entries}
-        for name in self._in_order({name: contact and contact.parent for name, contact in contacts.items()}, "contact"):
+        contacts = dict.fromkeys(objects) | {entry.name: entry.contact for entry in entries}
+        parents = {name: contact.parent if contact else None for name, contact in contacts.items()}
+        for name in self._parents_first(parents, "contact"):
             if contact := contacts[name]:
                 child, parent = objects[name], objects[contact.parent]
                 if parent.pose is None:
@@ -142,10 +143,19 @@ class SceneDocument:
                     turns.append(product)
             if len(turns) > _MOST_TURNS:
                 raise self.mistake(f"object {entry.name!r}", "its turns combine into endlessly many. Check their axes.")
+        turns += map(np.array, entry.symmetry.rotations_wxyz)
         return Symmetry(np.array(turns).T, None if entry.symmetry.spin is None else np.array(entry.symmetry.spin))
 
-    def _in_order(self, parents: Mapping[str, str | None], key: str, roots: set[str] | None = None) -> list[str]:
-        return parents_first(parents, f"{self.path}, {key}", roots or set())
+    def _parents_first(self, parents: Mapping[str, str | None], key: str, *roots: str) -> list[str]:
+        for child, parent in parents.items():
+            if parent is not None and parent not in parents and parent not in roots:
+                cure = suggestion(parent, parents)
+                raise self.mistake(f"{key} of {child!r}", f"no object is named {parent!r}. {cure}")
+        below = {child: [parent] if parent in parents else [] for child, parent in parents.items()}
+        try:
+            return [name for name in TopologicalSorter(below).static_order() if name is not None]
+        except CycleError as error:
+            raise self.mistake(key, f"{' on '.join(error.args[1][::-1])} is a circle. Take one contact away.") from None
 
     def _group(self, keys: GroupKeys, names: set[str], placed: set[str]) -> Group:
         for name in [keys.name, *(member for member in keys.members if isinstance(member, str))]:
@@ -159,18 +169,6 @@ class SceneDocument:
                 )
         members = (member if isinstance(member, str) else self._group(member, names, placed) for member in keys.members)
         return Group(keys.name, keys.label, tuple(members))
-
-
-def parents_first(parents: Mapping[str, str | None], where: str, roots: set[str]) -> list[str]:
-    """The names, each after its parent. A parent is one of the names or of `roots`."""
-    for child, parent in parents.items():
-        if parent is not None and parent not in parents and parent not in roots:
-            raise UserError(f"{where} of {child!r}: no object is named {parent!r}. {suggestion(parent, parents)}")
-    below = {child: [parent] if parent in parents else [] for child, parent in parents.items()}
-    try:
-        return [name for name in TopologicalSorter(below).static_order() if name is not None]
-    except CycleError as error:
-        raise UserError(f"{where}: {' on '.join(error.args[1][::-1])} is a circle. Take one contact away.") from None
 
 
 def looking_at(position: Floats, target: Floats, up: Floats) -> Pose:

@@ -174,6 +174,8 @@ class SymmetryKeys(Keys):
     """Any rotation about this axis."""
     turns: Annotated[list[Turn], Field(max_length=8)] = []
     """These, and all their combinations."""
+    rotations_wxyz: Annotated[list[Quaternion], Field(max_length=360)] = []
+    """Further ones, one by one."""
 
 
 class MeshKeys(Keys):
@@ -261,7 +263,9 @@ class DetectorKeys(Keys):
 
 class SimulationKeys(Keys):
     seconds: NonNegative | None = None
-    """By default, until the last waypoint, or three seconds."""
+    """By default, until the last waypoint, or three seconds. With 0, the result is a still scene with its poses."""
+    extrinsics: bool = True
+    """If false, the output tells neither where the camera is nor where the table is."""
     detector: DetectorKeys = Field(default_factory=DetectorKeys)
     props: Annotated[list[ObjectKeys], Field(max_length=limits.TRACKED_OBJECTS)] = []
     """Drawn, and hiding what is behind them, but never detected and not part of the output's scene."""

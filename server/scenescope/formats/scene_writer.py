@@ -1,0 +1,102 @@
+"""Writing the scene file, in YAML or JSON and in metres."""
+
+import json
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import yaml
+
+from scenescope.files import replacing
+from scenescope.formats.scene_schema import VERSION
+from sgcore.arrays import Floats
+from sgcore.geometry.pose import Pose
+from sgcore.geometry.shape import FACE_NAMES, FACE_NORMALS, Shape
+from sgcore.scene import Group, Scene, SceneObject
+
+
+def write_scene(path: Path, scene: Scene, object_ids: Mapping[str, int] | None = None, **keys: Any) -> None:
+    """`keys` are further keys of the file, such as `model` or `camera`. Meshes go to a folder beside it."""
+    meshes: dict[str, str] = {}
+    for item in scene.objects:
+        if item.shape.mesh is not None and item.kind not in meshes:
+            meshes[item.kind] = _write_mesh(item.shape, path, f"{len(meshes):03d}-{item.kind}")
+    ids = object_ids or {}
+    document = _without_empty(
+        version=VERSION,
+        description=keys.pop("description", None),
+        up=None if scene.up is None else _direction(scene.up),
+        bounds=None if np.array_equal(scene.bounds, Scene(()).bounds) else _numbers(scene.bounds),
+        **keys,
+        objects=[_object(item, ids.get(item.kind), meshes.get(item.kind)) for item in scene.objects],
+        hierarchy=list(map(_group, scene.hierarchy)),
+    )
+    if path.suffix.lower() == ".json":
+        text = json.dumps(document, indent=1, ensure_ascii=False) + "\n"
+    else:
+        text = yaml.dump(
+            document, None, _Dumper, sort_keys=False, allow_unicode=True, default_flow_style=None, width=120
+        )
+    with replacing(path) as partial:
+        partial.write_text(text, "utf-8")
+
+
+def pose_keys(pose: Pose | None) -> dict[str, Any]:
+    return {} if pose is None else {"position": _numbers(pose.position), "quat_wxyz": _numbers(pose.wxyz)}
+
+
+class _Dumper(yaml.CSafeDumper):
+    def ignore_aliases(self, data: Any) -> bool:
+        return True
+
+
+def _without_empty(**keys: Any) -> dict[str, Any]:
+    return {key: value for key, value in keys.items() if value not in (None, [], {})}
+
+
+def _numbers(values: Floats) -> Any:
+    return (np.round(values, 12) + 0.0).tolist()  # adding zero takes the sign off -0.0
+
+
+def _direction(vector: Floats) -> Any:
+    axes = zip(FACE_NAMES, FACE_NORMALS.T, strict=True)
+    return next((name for name, axis in axes if np.array_equal(axis, vector)), _numbers(vector))
+
+
+def _object(item: SceneObject, id_: int | None, mesh: str | None) -> dict[str, Any]:
+    shape, symmetry = item.shape, item.shape.symmetry
+    return _without_empty(
+        name=item.name,
+        label=item.label,
+        **{"class": None if item.kind == item.name else item.kind},
+        id=id_,
+        size=_numbers(shape.size),
+        centre=_numbers(shape.centre) if mesh or shape.centre.any() else None,
+        mesh=mesh,
+        symmetry=_without_empty(
+            spin=None if symmetry.axis is None else _direction(symmetry.axis),
+            rotations_wxyz=_numbers(symmetry.turns.T[1:]),
+        ),
+        **pose_keys(item.pose),
+        supported_by=item.supported_by,
+    )
+
+
+def _group(group: Group) -> dict[str, Any]:
+    members = [member if isinstance(member, str) else _group(member) for member in group.members]
+    return _without_empty(name=group.name, label=group.label) | {"members": members}
+
+
+def _write_mesh(shape: Shape, scene_file: Path, name: str) -> str:
+    import trimesh
+
+    assert shape.mesh is not None
+    relative = f"{scene_file.stem}-meshes/{re.sub(r'[^A-Za-z0-9_-]', '_', name)[:60]}.ply"
+    (path := scene_file.parent / relative).parent.mkdir(exist_ok=True)
+    with replacing(path) as partial:
+        trimesh.Trimesh(shape.mesh.vertices.T + shape.centre, shape.mesh.triangles.T, process=False).export(
+            partial, "ply"
+        )
+    return relative
