@@ -26,7 +26,7 @@ _IMAGE_FOLDERS = ("rgb", "gray")
 def is_scene(folder: Path) -> bool:
     if any((folder / name).is_file() for name in (CAMERAS, TRUTH)):
         return True
-    return folder.is_dir() and scene_id_of(folder) is not None and Dataset.around(folder).models.is_dir()
+    return folder.is_dir() and scene_id_of(folder) is not None and Dataset.around(folder).has_models
 
 
 def scene_id_of(folder: Path) -> int | None:

@@ -40,8 +40,14 @@ class Dataset:
         """Usually two folders up; a scene copied out of its split may have the models nearer."""
         given = Path(os.path.abspath(scene))  # noqa: PTH100 - a linked scene may belong where the link is
         roots = [root for path in (given, scene.resolve()) for root in (path, *path.parents[:2])]
-        found = (Dataset(root, root / name) for root in roots for name in _MODEL_FOLDERS if (root / name).is_dir())
-        return next(found, Dataset(given.parent.parent, given.parent.parent / "models"))
+        found = (Dataset(root, root / name) for root in roots for name in _MODEL_FOLDERS)
+        usual = Dataset(given.parent.parent, given.parent.parent / "models")
+        return next((dataset for dataset in found if dataset.has_models), usual)
+
+    @property
+    def has_models(self) -> bool:
+        """Many a folder is called `models`; BOP's hold these files."""
+        return any(self.models.glob("models_info.json")) or any(self.models.glob("obj_*"))
 
     @property
     def names_file(self) -> Path:

@@ -51,8 +51,10 @@ def access_for(paths: Iterable[Path]) -> Access:
             with suppress(UserError):  # opening it will say what is wrong
                 roots += named_paths(read_document(path))
     for folder in list(filter(Path.is_dir, roots)):
-        if scene := next(filter(bop.is_scene, [folder, *folder.glob("[0-9]*")]), None):
-            roots += Dataset.around(scene).paths
+        inside = (path for path in [folder, *folder.glob("[0-9]*")] if Access((folder,)).allows(path))
+        if (scene := next(filter(bop.is_scene, inside), None)) and (dataset := Dataset.around(scene)).has_models:
+            # What lies in the folder is readable already, unless it is a link that leads out.
+            roots += [path for path in dataset.paths if not path.is_relative_to(folder.absolute())]
     return Access(tuple(roots))
 
 
