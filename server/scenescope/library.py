@@ -41,7 +41,7 @@ def examples() -> dict[str, Path]:
     """The built-in scenes, by name."""
     from scenescope.builtin import builtin_scenes
 
-    return {(path.parent if path.stem == "scene" else path).stem: path for path in builtin_scenes()}
+    return {path.name: path for path in builtin_scenes()}
 
 
 def open(scene: Location | Sequence, detections: Location | None = None) -> Sequence:

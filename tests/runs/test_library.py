@@ -1,3 +1,4 @@
+import pkgutil
 import re
 import subprocess
 import sys
@@ -37,3 +38,8 @@ def test_stepping_agrees_with_tracking(tmp_path):
 def test_a_mistake_is_raised_at_the_call_and_not_at_the_first_step():
     with pytest.raises(scenescope.UserError, match="particles"):
         scenescope.step(stack_sequence(), partcles=5)
+
+
+def test_no_module_takes_the_name_of_a_function():
+    """Importing it would replace the function on the package."""
+    assert not {module.name for module in pkgutil.iter_modules(scenescope.__path__)} & set(scenescope.__all__)

@@ -44,7 +44,7 @@ def camera_viewpoint(moment: Moment) -> Viewpoint:
 
 
 def default_orbit(moment: Moment, eye: Point | None = None, target: Point | None = None) -> Orbit:
-    """From above and to the side of the camera, where errors of depth are plain, with everything in sight."""
+    """From above and to the side of the camera, where errors of depth are plain, with the objects in sight."""
     points, up = _corners(moment), up_direction(moment)
     if moment.frame is None:
         toward = quaternion.rotate(quaternion.from_z_to(up), unit(np.array([0.45, -1.0, 0.6])))
@@ -81,7 +81,7 @@ def up_direction(moment: Moment) -> Floats:
 
 def grid(moment: Moment) -> Floats:
     """(S, 2, 3) lines on the table, or else level under the lowest object, a round length apart."""
-    belief, points, up = moment.belief, _corners(moment, with_table=False), up_direction(moment)
+    belief, points, up = moment.belief, _corners(moment), up_direction(moment)
     plane = Pose(quaternion.from_z_to(up), points.mean(0))
     level = (points @ up).min()
     if TABLE_NAME in belief.names:
@@ -104,19 +104,17 @@ def frustum(moment: Moment) -> Floats:
     """(S, 2, 3): a pyramid a fifth of the way to the objects, with a peak on the image's top edge."""
     viewpoint = camera_viewpoint(moment)
     camera, pose = viewpoint.camera, viewpoint.T_world_camera
-    depth = 0.2 * np.linalg.norm(np.median(_corners(moment, with_table=False), 0) - pose.position)
+    depth = 0.2 * np.linalg.norm(np.median(_corners(moment), 0) - pose.position)
     shares = np.array([(0, 0), (1, 0), (1, 1), (0, 1), (0, 0), (0.35, 0), (0.5, -0.15), (0.65, 0)])
     flat = (shares * (camera.width, camera.height) - 0.5 - (camera.cx, camera.cy)) / (camera.fx, camera.fy)
     rim = pose.apply(np.c_[flat, np.ones(len(flat))].T * depth).T
     return np.concatenate([polyline(rim), np.stack([np.tile(pose.position, (4, 1)), rim[:4]], 1)])
 
 
-def _corners(moment: Moment, with_table: bool = True) -> Floats:
-    """(P, 3) points that outline what is believed or, before anything is, what was detected."""
+def _corners(moment: Moment) -> Floats:
+    """(P, 3) points that outline what is believed, the table aside; or, before anything is, what was detected."""
     snapshot = moment.belief.snapshot
-    shown = np.flatnonzero(
-        [not item.shape.is_plane and (with_table or item.name != TABLE_NAME) for item in snapshot.objects]
-    )
+    shown = np.flatnonzero([not item.shape.is_plane and item.name != TABLE_NAME for item in snapshot.objects])
     if len(shown):
         return outlines.boxes(moment.belief.means[shown], box_sizes(snapshot)[:, shown]).reshape(-1, 3)
     detections = moment.observation.detections if moment.observation else None

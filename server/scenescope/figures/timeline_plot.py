@@ -113,13 +113,13 @@ def _plot_errors(axes: Axes, lanes: list[Lane], frames: Floats, palette: Palette
     for lane in lanes:
         colour = palette.colour(lane.name)
         if has_truth:
-            axes.fill_between(frames, 1000 * lane.position_spread, color=colour, alpha=0.18, linewidth=0)
+            axes.fill_between(frames, 1000 * lane.position_spread, color=colour, alpha=0.3 / len(lanes), linewidth=0)
         _line(axes, frames, 1000 * (lane.position_error if has_truth else lane.position_spread), colour)
     axes.set_ylabel("Position error, and\nspread as a band (mm)" if has_truth else "Position\nspread (mm)")
-    # Linear up to 10 mm and logarithmic beyond, so that one lost object does not flatten the others.
-    axes.set_yscale("symlog", linthresh=10, linscale=0.5, subs=range(2, 10))
-    axes.yaxis.set_major_formatter("{x:g}")
-    axes.set_ylim(0, max(axes.get_ylim()[1], 10))
+    if axes.get_ylim()[1] > 150:  # logarithmic from 10 mm up, so that one lost object does not flatten the others
+        axes.set_yscale("symlog", linthresh=10, linscale=0.5, subs=range(2, 10))
+        axes.yaxis.set_major_formatter("{x:g}")
+    axes.set_ylim(bottom=0)
 
 
 def _line(axes: Axes, frames: Floats, values: Floats, colour: str, label: str = "") -> None:
