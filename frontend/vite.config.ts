@@ -3,5 +3,5 @@ import { viteSingleFile } from "vite-plugin-singlefile";
 
 export default defineConfig({
   plugins: [viteSingleFile()],
-  build: { outDir: "../server/scenescope/static", emptyOutDir: false },
+  build: { outDir: "../server/scenescope/static", emptyOutDir: false, license: { fileName: "licences.md" } },
 });

@@ -33,7 +33,7 @@ export function Debugger({ session, children }: { session: Session; children?: C
   useEffect(() => {
     if (route.value.params.play) {
       adjust({ play: null });
-      player.play();
+      if (!session.info.still) player.play();
     }
     const pause = () => player.pause();
     addEventListener("popstate", pause);
@@ -43,7 +43,7 @@ export function Debugger({ session, children }: { session: Session; children?: C
     };
   }, [player]);
   const views = (
-    <Split name="Width of the picture" direction="columns" initial={0.58}>
+    <Split name="Width of the picture" direction="columns" initial={0.56}>
       <ViewportPanel session={session} />
       <StructuresPanel session={session} />
     </Split>

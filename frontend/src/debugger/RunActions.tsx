@@ -4,14 +4,16 @@ import { ExportDialog } from "../panels/export/ExportDialog";
 import { SettingsDialog } from "../panels/settings/SettingsDialog";
 import { useShortcuts } from "../shell/keys";
 import { go, href, route } from "../shell/route";
+import { Dialog } from "../ui/Dialog";
 import { useLoaded } from "../ui/hooks";
 import { Icon } from "../ui/Icon";
+import { count } from "../ui/numbers";
 import type { Session } from "./session";
 
 /** The part of the top bar that needs a server: other runs, new runs and export. */
 export function RunActions({ session }: { session: Session }) {
-  const { path, label, recipe } = session.info;
-  const [dialog, setDialog] = useState<"settings" | "export">();
+  const { path, label, recipe, notices } = session.info;
+  const [dialog, setDialog] = useState<"settings" | "export" | "notices">();
   const runs = useLoaded(path, async () => (recipe ? listRuns(recipe.scene) : [])).value;
   const close = () => setDialog(undefined);
   useShortcuts([
@@ -21,20 +23,34 @@ export function RunActions({ session }: { session: Session }) {
   return (
     <>
       <span class="muted">/</span>
-      <select
-        aria-label="Run"
-        title="This scene's runs"
-        class="run-picker"
-        value={path}
-        onChange={(event) => go("run", { ...route.value.params, run: event.currentTarget.value })}
-      >
-        {(runs?.some((run) => run.path === path) ? runs : [{ path, label }]).map(({ path, label }) => (
-          <option key={path} value={path}>
-            {label}
-          </option>
-        ))}
-      </select>
+      {runs && runs.length > 1 && runs.some((run) => run.path === path) ? (
+        <select
+          aria-label="Run"
+          title="This scene's runs"
+          class="run-picker"
+          value={path}
+          onChange={(event) => go("run", { ...route.value.params, run: event.currentTarget.value })}
+        >
+          {runs.map(({ path, label }) => (
+            <option key={path} value={path}>
+              {label}
+            </option>
+          ))}
+        </select>
+      ) : (
+        <span class="muted clip">{label}</span>
+      )}
       <span class="spacer" />
+      {notices.length > 0 && (
+        <button
+          type="button"
+          class="outlined"
+          title="What was repaired or assumed in reading the scene"
+          onClick={() => setDialog("notices")}
+        >
+          {count(notices.length, "notice")}
+        </button>
+      )}
       {recipe && (
         <>
           <a
@@ -57,6 +73,17 @@ export function RunActions({ session }: { session: Session }) {
       </button>
       {dialog === "settings" && recipe && (
         <SettingsDialog run={recipe} frame={route.value.params.frame} onClose={close} />
+      )}
+      {dialog === "notices" && (
+        <Dialog title="Notices" onClose={close}>
+          <div class="dialog-body">
+            {notices.map((notice) => (
+              <p key={notice} class="notice">
+                {notice}
+              </p>
+            ))}
+          </div>
+        </Dialog>
       )}
       {dialog === "export" && <ExportDialog session={session} onClose={close} />}
     </>

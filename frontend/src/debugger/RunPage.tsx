@@ -26,10 +26,10 @@ export function RunPage({ path }: { path: string }) {
 
 /** On the way from a scene to its run with the scene's own settings, which is started if there is none yet. */
 export function OpenScene() {
-  const { scene = "", detections } = route.value.params;
+  const { scene = "", detections, play } = route.value.params;
   const { value: run, problem } = useLoaded(`${scene} ${detections}`, () => openRun({ scene, detections }));
   useEffect(() => {
-    if (run) replace("run", { run, play: "1" });
+    if (run) replace("run", { run, play });
   }, [run]);
   return <Interlude title="Scene" waiting="Reading the scene…" problem={problem} />;
 }

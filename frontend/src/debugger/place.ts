@@ -12,8 +12,8 @@ export type Point = [number, number, number];
 const param = (name: string) => computed(() => route.value.params[name]);
 
 /** A link may have been edited by hand; what makes no sense in it is taken as not given. */
-function oneOf<Value extends string>(name: string, values: [Value, ...Value[]]) {
-  return computed(() => values.find((value) => value === route.value.params[name]) ?? values[0]);
+function oneOf<Value extends string>(name: string, values: Value[]) {
+  return computed(() => values.find((value) => value === route.value.params[name]));
 }
 
 function whole(name: string, least: number) {
@@ -31,13 +31,15 @@ function numbers<Tuple extends number[]>(name: string, length: Tuple["length"]) 
   });
 }
 
+const kinds = oneOf<Kind>("view", ["camera", "3d", "collage"]);
+
 export const place = {
   /** The source's own id. */
   frame: whole("frame", -Infinity),
   /** Counted from 1; null is the frame's last stage. */
   stage: whole("stage", 1),
   selected: param("select"),
-  kind: oneOf<Kind>("view", ["camera", "3d", "collage"]),
+  kind: computed(() => kinds.value ?? "camera"),
   mode: oneOf<Mode>("mode", ["particles", "aggregate", "particle"]),
   layers: param("layers"),
   particle: whole("particle", 1),

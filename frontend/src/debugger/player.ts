@@ -5,7 +5,6 @@ import type { Session } from "./session";
 
 // A detector that ran on every fiftieth frame should not leave the screen still for seconds.
 const LONGEST_GAP_SECONDS = 0.5;
-const RUN_AHEAD_FRAMES = 30;
 
 /** Moves through a run: by frame, by stage, or with the clock. */
 export class Player {
@@ -21,11 +20,7 @@ export class Player {
 
   seek(wanted: number, stage: number | null = null) {
     this.pause();
-    const index = clamp(wanted, 0, this.last);
-    this.#show(index, stage);
-    const { done, reached, goal } = this.session.progress.value;
-    const isThere = index < (this.session.stage.value === null ? done : reached);
-    if (!isThere && index >= goal) this.session.runTo(index + RUN_AHEAD_FRAMES);
+    this.#show(clamp(wanted, 0, this.last), stage);
   }
 
   stepFrame(by: number) {

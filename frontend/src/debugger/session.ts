@@ -7,6 +7,7 @@ import { type Layer, place } from "./place";
 
 const POLL_MS = { running: 150, idle: 1500 };
 const TIMELINE_MS = 500;
+const RUN_AHEAD_FRAMES = 30;
 const MOST_IN_FLIGHT = 2; // the server draws the next frame while the browser paints this one
 
 /** A picture and its own photo, which only ever change together. */
@@ -34,6 +35,8 @@ export class Session {
     return stage !== null && stage < this.info.stages.length ? stage - 1 : null;
   });
 
+  readonly mode = computed(() => place.mode.value ?? (this.info.still ? "aggregate" : "particles"));
+
   readonly layers = computed(() => {
     const chosen = place.layers.value?.split(",");
     return chosen ? this.info.layers.filter((layer) => chosen.includes(layer)) : this.info.default_layers;
@@ -42,7 +45,7 @@ export class Session {
   /** Zoom, orbit and highlight are left out: the page applies those itself. */
   readonly view = computed<View>(() => ({
     kind: place.kind.value,
-    mode: place.mode.value,
+    mode: this.mode.value,
     layers: this.layers.value as Layer[],
     particle: place.particle.value ?? 1,
     structure: place.structure.value,
@@ -76,9 +79,11 @@ export class Session {
     this.#photos = new PhotoCache(source, info.photos);
     this.#stopPulling = effect(() => {
       void [source.outage.value, this.index.value, this.stage.value, this.view.value, this.#readiness.value];
-      queueMicrotask(() => this.#pull());
+      queueMicrotask(() => {
+        this.#summonFilter();
+        this.#pull();
+      });
     });
-    if (this.#readiness.value === "unreplayed") this.runTo(this.index.value + 1);
     this.#follow().catch(this.#report);
   }
 
@@ -105,6 +110,14 @@ export class Session {
   readonly #report = (error: unknown) => {
     this.problem.value = messageOf(error);
   };
+
+  /** Going where a stopped filter has not been sends it there. */
+  #summonFilter() {
+    const [readiness, index] = [this.#readiness.value, this.index.value];
+    const canHelp = readiness === "unreplayed" || (readiness === "unfiltered" && this.info.resumable);
+    if (canHelp && this.#open && !this.source.outage.value && index >= this.progress.value.goal)
+      this.runTo(index + RUN_AHEAD_FRAMES);
+  }
 
   /** Asks only for the newest place, so frames that go by while the tab is busy are dropped, never queued. */
   async #pull() {

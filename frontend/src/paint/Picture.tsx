@@ -45,8 +45,13 @@ export function Picture({ label, camera, drawing, photo, crop, highlight, ...res
   useLayoutEffect(() => {
     const context = cleared(canvas.current, size);
     if (!context) return;
-    const placement = placementOf(crop ?? wholeOf(camera), size);
+    const [left, top, right, bottom] = crop ?? wholeOf(camera);
+    const placement = placementOf([left, top, right, bottom], size);
     const { scale, x, y } = placement;
+    context.rect(
+      ...([left * scale + x, top * scale + y, (right - left) * scale, (bottom - top) * scale].map(Math.round) as Crop),
+    );
+    context.clip();
     const frame = [x - scale / 2, y - scale / 2, camera.width * scale, camera.height * scale] as const;
     context.fillStyle = themeColour("backdrop");
     if (photo) context.drawImage(photo, ...frame);

@@ -42,7 +42,7 @@ export function SceneTile({ scene, outline }: { scene: SceneCard; outline?: Outl
   return (
     <li class="tile">
       {/* Our own scenes are known to be right; a user's is looked at before anything runs. */}
-      <a href={scene.builtin ? href("open", { scene: scene.path }) : preview} title={scene.path}>
+      <a href={scene.builtin ? href("open", { scene: scene.path, play: "1" }) : preview} title={scene.path}>
         <div class="thumbnail">
           {outline?.photo ? (
             <img alt="" loading="lazy" src={apiUrl("scenes/photo", { path: outline.photo, width: THUMBNAIL_PIXELS })} />

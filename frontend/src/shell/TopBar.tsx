@@ -20,6 +20,7 @@ function KeyList({ onClose }: { onClose(): void }) {
     <Dialog title="Keys" onClose={onClose}>
       <dl class="dialog-body key-list">
         {shortcutGroups.value
+          .toSorted((a, b) => b.current.length - a.current.length)
           .flatMap((group) => group.current)
           .map(({ key, does }) => (
             <div key={key} class="row">

@@ -27,6 +27,11 @@ addEventListener("pointerdown", () => {
   usingPointer = true;
 });
 
+// A list that was picked from with the pointer would otherwise keep Space and the arrows for itself.
+addEventListener("change", ({ target }) => {
+  if (usingPointer && target instanceof HTMLSelectElement) target.blur();
+});
+
 addEventListener("keydown", (event) => {
   if (event.key === "Tab") usingPointer = false;
   const target = event.target as Element;

@@ -41,7 +41,7 @@ class Library:
         if len(self.paths) == 1 and find_run(self.paths[0]):
             return Landing(run=str(self.paths[0]))
         if len(self.paths) == 1 and len(scenes := self.scenes(self.paths[0])) == 1:
-            return Landing(str(scenes[0].path), self.detections and str(self.detections))
+            return Landing(str(scenes[0].path), str(self.detections) if self.detections else None)
         return Landing()
 
     def folder(self, path: Path | None) -> Folder:

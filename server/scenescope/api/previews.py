@@ -49,6 +49,8 @@ def _preview(sequence: Sequence) -> Preview:
     )
     frame = max(frames, key=lambda frame: (bool(frame.observation.detections), bool(frame.image)), default=None)
     moment = Moment.unfiltered(scene, frame) if frame and detected else _as_stated(sequence, frame)
+    drawing = overlay.camera_drawing(moment, View("camera", layers=("grid", "boxes", "detections")))
+    bold = tuple(stroke._replace(width=2) if stroke.layer == "detections" else stroke for stroke in drawing.strokes)
     return Preview(
         description=sequence.description,
         objects=[object_info(palette, item.name) for item in scene.objects],
@@ -64,7 +66,7 @@ def _preview(sequence: Sequence) -> Preview:
         frame=frame.observation.frame if frame else None,
         photo=str(frame.image) if frame and frame.image else None,
         camera=camera_size(moment),
-        drawing=overlay.camera_drawing(moment, View("camera", layers=("grid", "boxes", "detections"))),
+        drawing=replace(drawing, strokes=bold),
     )
 
 

@@ -129,7 +129,11 @@ class OpenRun:
         return self._workers.get(self._run.folder, self._may_write).belief(index, stage)
 
     def _chart(self, done: int) -> Timeline:
-        return timeline_message(self._run.timeline(0, done), Palette(self._run.scene), self._run.frame_count)
+        recorded = self._run.timeline(0, done)
+        if done and (last := self._run.belief(done - 1)).names and not last.structures:
+            # A filter that says nothing of parents has not said that everything floats.
+            recorded = replace(recorded, lanes=tuple(replace(lane, parents={}) for lane in recorded.lanes))
+        return timeline_message(recorded, Palette(self._run.scene), self._run.frame_count)
 
     def _check(self, index: int, stage: int | None) -> None:
         if index not in range(self._run.frame_count):

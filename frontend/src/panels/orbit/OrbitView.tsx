@@ -3,9 +3,11 @@ import type { FrameView, Orbit } from "../../api/messages";
 import { adjust, place, toggleSelected } from "../../debugger/place";
 import type { Session } from "../../debugger/session";
 import { useSize } from "../../ui/hooks";
+import { useViewKeys } from "../viewport/viewKeys";
 import { Stage } from "./stage";
 
 const CLICK_PIXELS = 4;
+const KEY_RADIANS = Math.PI / 18;
 
 export function OrbitView({ session, view, orbit }: { session: Session; view: FrameView; orbit: Orbit }) {
   const canvas = useRef<HTMLCanvasElement>(null);
@@ -30,6 +32,12 @@ export function OrbitView({ session, view, orbit }: { session: Session; view: Fr
     stage?.look(orbit, eye ?? orbit.eye, target ?? orbit.target);
     if (!eye && view.objects.length > 0) adjust({ eye: orbit.eye, target: orbit.target });
   }, [stage, eye, target, view.objects.length > 0]);
+
+  useViewKeys(
+    "Orbit",
+    (factor) => stage?.zoom(factor),
+    (right, down) => stage?.turn(right * KEY_RADIANS, down * KEY_RADIANS),
+  );
 
   if (stage === null)
     return (

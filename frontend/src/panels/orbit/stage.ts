@@ -16,10 +16,12 @@ export class Stage {
   #size: Size = { width: 0, height: 0 };
   #scheduled = 0;
 
-  constructor(canvas: HTMLCanvasElement, onOrbit: (eye: Point, target: Point) => void) {
+  constructor(
+    canvas: HTMLCanvasElement,
+    private readonly onOrbit: (eye: Point, target: Point) => void,
+  ) {
     this.#renderer = new WebGLRenderer({ canvas, antialias: true, alpha: true });
     this.#controls = new OrbitControls(this.#camera, canvas);
-    const inWorld = (point: Vector3) => this.#lines.worldToLocal(point.clone()).toArray();
     let moved = false;
     this.#controls.addEventListener("start", () => {
       moved = false;
@@ -28,10 +30,7 @@ export class Stage {
       moved = true;
       this.#render();
     });
-    this.#controls.addEventListener(
-      "end",
-      () => moved && onOrbit(inWorld(this.#camera.position), inWorld(this.#controls.target)),
-    );
+    this.#controls.addEventListener("end", () => moved && this.#report());
   }
 
   look({ up, field_of_view }: Orbit, eye: Point, target: Point) {
@@ -42,6 +41,17 @@ export class Stage {
     this.#camera.fov = field_of_view;
     this.#controls.update();
     this.#render();
+  }
+
+  zoom(factor: number) {
+    this.#controls.dollyIn(1 / factor);
+    this.#report();
+  }
+
+  turn(right: number, down: number) {
+    this.#controls.rotateLeft(-right);
+    this.#controls.rotateUp(-down);
+    this.#report();
   }
 
   resize(size: Size) {
@@ -68,6 +78,11 @@ export class Stage {
     this.#controls.dispose();
     this.#renderer.dispose();
     this.#renderer.forceContextLoss();
+  }
+
+  #report() {
+    const inWorld = (point: Vector3) => this.#lines.worldToLocal(point.clone()).toArray();
+    this.onOrbit(inWorld(this.#camera.position), inWorld(this.#controls.target));
   }
 
   #render() {

@@ -1,7 +1,7 @@
 import type { FrameView, ObjectInfo } from "../../api/messages";
 import { standsFor } from "../../debugger/pointing";
 import type { Session } from "../../debugger/session";
-import { percent } from "../../ui/numbers";
+import { clamp, percent } from "../../ui/numbers";
 import { GLOSSARY } from "../../ui/Term";
 
 const FAINT = 0.005;
@@ -15,10 +15,15 @@ export function Matrix({ session, view }: { session: Session; view: FrameView })
   );
   const parents = [session.info.world, ...bearers];
   return (
-    <table class="matrix">
+    <table class="matrix" style={{ minWidth: 120 + 38 * parents.length }}>
       <thead>
         <tr>
-          <td class="muted">rests on →</td>
+          <td
+            class="muted"
+            style={{ width: `${clamp(Math.max(...children.map(({ label }) => label.length)) + 3, 10, 20)}ch` }}
+          >
+            rests on →
+          </td>
           {parents.map(({ name, label, colour }) => (
             <th
               key={name}

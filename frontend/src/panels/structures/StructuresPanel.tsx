@@ -3,15 +3,16 @@ import type { FrameView } from "../../api/messages";
 import { choose, place } from "../../debugger/place";
 import type { Session } from "../../debugger/session";
 import { useSize } from "../../ui/hooks";
-import { percent } from "../../ui/numbers";
+import { clamp, percent } from "../../ui/numbers";
 import { Split } from "../../ui/Split";
 import { Term } from "../../ui/Term";
 import { Matrix } from "./Matrix";
 import { TreeFigure } from "./TreeFigure";
 import "./structures.css";
 
-const HEADING_PIXELS = 34;
-const LEAST_SCALE = 0.6; // smaller than this cannot be read, so the list scrolls
+const HEADING_PIXELS = 26;
+// Below the least a tree cannot be read, so the list scrolls. Only an unusually large tree goes below the usual.
+const SCALE = { least: 0.55, usual: 0.95, most: 1.3 };
 
 function whyEmpty(view?: FrameView): string | undefined {
   if (!view?.filtered) return "Waiting for the filter to reach this frame.";
@@ -37,8 +38,8 @@ function Trees({ session, view }: { session: Session; view: FrameView }) {
     scaleIn(other) > scaleIn(best) ? other : best,
   );
   const grid = {
-    gridTemplateColumns: `repeat(${columns}, minmax(${LEAST_SCALE * room.width}px, 1fr))`,
-    gridTemplateRows: `repeat(${Math.ceil(slots / columns)}, minmax(${LEAST_SCALE * room.height + HEADING_PIXELS}px, 1fr))`,
+    gridTemplateColumns: `repeat(${columns}, minmax(${SCALE.least * room.width}px, 1fr))`,
+    gridTemplateRows: `repeat(${Math.ceil(slots / columns)}, minmax(${SCALE.least * room.height + HEADING_PIXELS}px, 1fr))`,
   };
   return (
     <div ref={element} class="trees scroll" style={grid}>
@@ -54,7 +55,7 @@ function Trees({ session, view }: { session: Session; view: FrameView }) {
             <b>{percent(probability)}</b>
             <span class="share" style={{ "--share": probability }} />
           </span>
-          <TreeFigure session={session} layout={layout} room={room} />
+          <TreeFigure session={session} layout={layout} scale={clamp(scaleIn(columns), SCALE.usual, SCALE.most)} />
         </button>
       ))}
     </div>
@@ -66,7 +67,7 @@ export function StructuresPanel({ session }: { session: Session }) {
   const reason = whyEmpty(view);
   const leftOver = 1 - (view?.trees.reduce((sum, { probability }) => sum + probability, 0) ?? 0);
   return (
-    <Split name="Height of the structures" direction="rows" initial={0.54}>
+    <Split name="Height of the structures" direction="rows" initial={0.58}>
       <section class="panel" aria-label="Structures">
         <div class="bar">
           <h2>
@@ -79,7 +80,8 @@ export function StructuresPanel({ session }: { session: Session }) {
               title="Show all particles again (Esc)"
               onClick={() => choose({ structure: null })}
             >
-              Only no. {place.structure.value} ✕
+              Only no. {place.structure.value}
+              {view && !view.trees.some(({ rank }) => rank === place.structure.value) && ", none here"} ✕
             </button>
           )}
           <span class="spacer" />
@@ -91,7 +93,7 @@ export function StructuresPanel({ session }: { session: Session }) {
           <select
             aria-label="How many structures to show"
             value={session.view.value.trees}
-            onChange={(event) => choose({ trees: event.currentTarget.value })}
+            onChange={(event) => choose({ trees: event.currentTarget.value, structure: null })}
           >
             {Array.from({ length: session.info.most_trees }, (_, index) => (
               <option key={index} value={index + 1}>

@@ -4,25 +4,18 @@ import type { Session } from "../../debugger/session";
 
 const MARGIN = 3;
 
-/** Graphviz's layout, as SVG, from the top left of `room`: all trees share that, and so one scale. */
-export function TreeFigure({
-  session,
-  layout,
-  room,
-}: {
-  session: Session;
-  layout: Layout;
-  room: { width: number; height: number };
-}) {
+/** Graphviz's layout as SVG, at `scale` pixels to the point or as much of that as fits. */
+export function TreeFigure({ session, layout, scale }: { session: Session; layout: Layout; scale: number }) {
+  const [width, height] = [layout.width + 2 * MARGIN, layout.height + 2 * MARGIN];
   const label = (name: string) => layout.nodes.find((node) => node.name === name)?.label;
   return (
     <svg
       class="tree"
       role="img"
       aria-label={layout.edges.map(({ child, parent }) => `${label(child)} on ${label(parent)}`).join(", ")}
-      viewBox={`${-MARGIN} ${-MARGIN} ${room.width + 2 * MARGIN} ${room.height + 2 * MARGIN}`}
+      viewBox={`${-MARGIN} ${-MARGIN} ${width} ${height}`}
       preserveAspectRatio="xMinYMin"
-      style={{ maxWidth: 1.3 * room.width, maxHeight: 1.3 * room.height }}
+      style={{ maxWidth: scale * width, maxHeight: scale * height }}
     >
       {layout.edges.map(({ child, curve: [start, ...controls], arrow }) => (
         <g key={child} class="edge">

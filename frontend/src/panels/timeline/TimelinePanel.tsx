@@ -68,7 +68,11 @@ function LaneReading({ session, timeline, lane }: RowProps & { lane: Lane }) {
     .sort((a, b) => b.share - a.share);
   return (
     <span class="reading row">
-      <span class="clip spacer">{best?.share ? `on ${best.parent.label} ${percent(best.share)}` : ""}</span>
+      <span class="clip spacer">
+        {best?.share
+          ? `${best.parent.name === "world" ? "floats" : `on ${best.parent.label}`} ${percent(best.share)}`
+          : ""}
+      </span>
       {lane.outliers[column] ? <span class="problem">outlier</span> : lane.missed[column] ? "missed" : ""}
     </span>
   );
@@ -128,7 +132,7 @@ function PlotRow(props: RowProps & { plot: Plot }) {
         </span>
         <span class="axis" aria-hidden="true">
           <span>{figure(range[1])}</span>
-          <span>{figure(range[0])}</span>
+          {!plot.from_zero && <span>{figure(range[0])}</span>}
         </span>
       </div>
       <Track
@@ -142,10 +146,22 @@ function PlotRow(props: RowProps & { plot: Plot }) {
   );
 }
 
+/** Where a run has images, if only in places: from the first index of each stretch to its end. */
+function stretches(photos: boolean[]): [number, number][] {
+  const found: [number, number][] = [];
+  for (const [index, has] of photos.entries()) {
+    const last = found.at(-1);
+    if (has && last && index - last[1] <= photos.length / 1000) last[1] = index + 1;
+    else if (has) found.push([index, index + 1]);
+  }
+  return photos.every(Boolean) ? [] : found;
+}
+
 /** Ticks at round frame ids, over the slider that scrubs. */
 function Ruler({ session, player }: Props) {
-  const { frames } = session.info;
+  const { frames, photos } = session.info;
   const index = session.index.value;
+  const pictured = useMemo(() => stretches(photos), [photos]);
   const ticks = useMemo(() => {
     const rough = Math.max(((frames.at(-1) ?? 0) - (frames[0] ?? 0)) / 12, 1);
     const power = 10 ** Math.floor(Math.log10(rough));
@@ -160,6 +176,12 @@ function Ruler({ session, player }: Props) {
     <div class="timeline-row ruler">
       <span class="heading muted">Frame</span>
       <div class="track" style={{ "--done": session.progress.value.done / frames.length }}>
+        {pictured.map(([first, end]) => (
+          <i
+            key={first}
+            style={{ left: `${(100 * first) / frames.length}%`, width: `${(100 * (end - first)) / frames.length}%` }}
+          />
+        ))}
         {ticks.map(({ frame, share }) => (
           <span key={frame} style={{ left: `${share * 100}%` }}>
             {frame}
@@ -168,6 +190,9 @@ function Ruler({ session, player }: Props) {
         <input
           type="range"
           aria-label="Scrub"
+          title={
+            pictured.length > 0 ? "Tinted: filtered. The bar on top: frames that have an image." : "Tinted: filtered."
+          }
           aria-valuetext={`Frame ${frames[index]}`}
           min={0}
           max={player.last}

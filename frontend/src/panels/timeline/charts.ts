@@ -3,7 +3,7 @@ import type { Curve, Lane } from "../../api/messages";
 import { themeColour } from "../../shell/theme";
 import type { Size } from "../../ui/hooks";
 
-const MARK_HEIGHT = 4;
+const MARK_HEIGHT = 3;
 const PADDING = 3;
 
 /** An outline that steps through `tops` and closes along the bottom. Where a pixel holds many values, it takes their mean. */
@@ -45,7 +45,7 @@ export function paintLane(context: CanvasRenderingContext2D, { width, height }: 
     context.fillStyle = themeColour(colour);
     context.beginPath();
     for (const [column, mark] of marks.entries())
-      if (mark) context.rect(column * step, bottom + 1, Math.max(step, 1), thickness);
+      if (mark) context.rect(column * step, bottom, Math.max(step, 1), thickness);
     context.fill();
   }
 }

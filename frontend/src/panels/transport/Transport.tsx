@@ -32,7 +32,9 @@ function FrameField({ session, player }: Props) {
           if (currentTarget.value) player.seek(session.indexOf(currentTarget.valueAsNumber));
         }}
       />
-      <span class="muted">of {frames.at(-1)}</span>
+      <span class="muted" title="Frames go by the source's own ids">
+        / {frames.at(-1)}
+      </span>
       <span class="muted seconds">{((times[index] ?? 0) - (times[0] ?? 0)).toFixed(2)} s</span>
     </label>
   );

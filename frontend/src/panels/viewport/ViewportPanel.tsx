@@ -3,7 +3,6 @@ import { adjust, choose, type Layer, type Mode, place } from "../../debugger/pla
 import type { Session } from "../../debugger/session";
 import { useShortcuts } from "../../shell/keys";
 import { Choices } from "../../ui/Choices";
-import { IconButton } from "../../ui/Icon";
 import { clamp, count, percent } from "../../ui/numbers";
 import { CameraView } from "../camera/CameraView";
 import { Collage } from "../camera/Collage";
@@ -86,7 +85,7 @@ function ParticlePicker({ session }: { session: Session }) {
 }
 
 export function ViewportPanel({ session }: { session: Session }) {
-  const [kind, mode, layers] = [place.kind.value, place.mode.value, session.layers.value];
+  const [kind, mode, layers] = [place.kind.value, session.mode.value, session.layers.value];
   const offered = LAYERS.filter(
     ({ value }) => session.info.layers.includes(value) && (value !== "rays" || kind === "3d"),
   );
@@ -123,7 +122,11 @@ export function ViewportPanel({ session }: { session: Session }) {
           </>
         )}
         <span class="spacer" />
-        <IconButton icon="fit" label="Reset the view" keys="0" onClick={resetView} />
+        {(kind === "3d" || place.crop.value) && (
+          <button type="button" title="Undo zooming, panning and turning (0)" onClick={resetView}>
+            Reset view
+          </button>
+        )}
       </div>
       <Canvas session={session} />
       <div class="bar layers">

@@ -36,7 +36,7 @@ def list_scenes(context: Context, below: str | None = None) -> list[SceneCard]:
 @router.get("/scenes/outline")
 def scene_outline(context: Context, scene: str) -> Outline:
     found = outline(context.library.path(scene), context.library.access)
-    return Outline(found.description, list(found.objects), found.frames, found.image and str(found.image))
+    return Outline(found.description, list(found.objects), found.frames, str(found.image) if found.image else None)
 
 
 @router.get("/scenes/preview")
