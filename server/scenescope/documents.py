@@ -47,17 +47,20 @@ def parse_mapping(text: str, path: Path) -> dict[str, Any]:
     try:
         data = json.loads(text, object_pairs_hook=_unique) if path.suffix.lower() == ".json" else _parse_yaml(text)
     except json.JSONDecodeError as error:
-        raise UserError(f"{path}, line {error.lineno}: this is not valid JSON ({error.msg}).") from None
+        cure = "Keys need double quotes, and there may be no comments and no comma before a closing bracket."
+        problem = f"this is not valid JSON ({error.msg}). {cure}" if text.strip() else "the file is empty."
+        raise UserError(f"{path}, line {error.lineno}: {problem}") from None
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        cure = " Indent with spaces, not tabs." if "\t" in "".join(text.splitlines()[line - 1 : line]) else ""
+        near = "".join(text.splitlines()[max(line - 2, 0) : line])
+        cure = " Use plain spaces, not tabs or no-break spaces." if {"\t", "\xa0"} & set(near) else ""
         raise UserError(f"{path}, line {line}: this is not valid YAML ({error.problem}).{cure}") from None
     except RecursionError:
         raise UserError(f"{path}: it is nested more than {limits.DOCUMENT_DEPTH} deep.") from None
     except (yaml.YAMLError, ValueError) as error:
         raise UserError(f"{path}: {str(error).splitlines()[0]}.") from None
     if not isinstance(data, dict):
-        raise UserError(f"{path}: expected keys and values, but found {'nothing' if data is None else 'none'}.")
+        raise UserError(f"{path}: {'the file is empty' if data is None else 'it should hold keys with values'}.")
     return data
 
 

@@ -35,15 +35,29 @@ class StructureReport:
         for child, parents in self.parents.items():
             likely = [f"{parent} {share:.1%}" for parent, share in parents.items() if share >= _WORTH_SHOWING]
             lines.append(f"{child:{width}}  {', '.join(likely[:4])}")
-        lines += ["", "Likeliest trees (the others, by how they differ from the first)"]
+        lines += ["", "Likeliest trees"]
         for tree in self.top:
             usual = dict.fromkeys(self.parents, WORLD_NAME) if tree is self.top[0] else self.top[0].parents
             edges = [f"{child} on {parent}" for child, parent in tree.parents.items() if parent != usual[child]]
-            lines.append(f"{tree.probability:6.1%}  {', '.join(edges) or 'no contacts'}")
+            opening = "" if tree is self.top[0] else "as the first, but "
+            lines.append(f"{tree.probability:6.1%}  {opening}{', '.join(edges) or 'no contacts'}")
         lines.append(f"{max(0, 1 - sum(tree.probability for tree in self.top)):6.1%}  all other trees")
         if self.log_evidence is not None:
             lines += ["", f"Log evidence: {self.log_evidence:.6f} nats"]
         return "\n".join(lines)
+
+
+def check_posed(sequence: Sequence) -> None:
+    """Refuses a scene whose structure cannot be inferred from its stated poses."""
+    scene = sequence.scene
+    limits.check(len(scene.objects), limits.STRUCTURE_OBJECTS, "objects", sequence.name, "Split the scene.")
+    if not scene.objects:
+        raise UserError(f"{sequence.name}: the scene has no objects. Give a results file with --detections.")
+    if unplaced := [item.name for item in scene.objects if item.pose is None]:
+        raise UserError(
+            f"{sequence.name}: {unplaced[0]!r} has no pose. Give every object a position or a contact, "
+            "or track the scene from a results file, which goes after --detections."
+        )
 
 
 def infer_structure(
@@ -57,14 +71,7 @@ def infer_structure(
 ) -> StructureReport:
     """Under the `thesis` preset, with the scene's own settings. `particles`, `sweeps` and `seed` are the sampler's."""
     scene = sequence.scene
-    limits.check(len(scene.objects), limits.STRUCTURE_OBJECTS, "objects", sequence.name, "Split the scene.")
-    if not scene.objects:
-        raise UserError(f"{sequence.name}: the scene has no objects.")
-    if unplaced := [item.name for item in scene.objects if item.pose is None]:
-        raise UserError(
-            f"{sequence.name}: {unplaced[0]!r} has no pose. Give every object a position or a contact, "
-            "or use `scenescope track` to infer poses from detections."
-        )
+    check_posed(sequence)
     settings = resolve_settings(sequence.model, preset="thesis")
     assert isinstance(settings, ThesisSettings)
     if method == "exact":

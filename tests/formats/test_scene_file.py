@@ -182,3 +182,8 @@ def test_real_rooms_open(shared):
     assert len(rooms) == 192
     for path in rooms:
         assert all(item.label and item.pose for item in open_sequence(path).scene.objects)
+
+
+def test_sizes_in_millimetres_with_positions_in_metres_are_refused(open_text):
+    with pytest.raises(UserError, match="in the same unit"):
+        open_text(f"units: mm\n{CAMERA}}}\nobjects: [{{name: box, size: [100, 100, 100], position: [0, 0, 0.6]}}]")

@@ -1,5 +1,6 @@
 """The `scenescope` command. Each command's module imports what is slow inside its function."""
 
+import io
 import sys
 from importlib.metadata import version
 from typing import Annotated
@@ -31,6 +32,8 @@ def _root(
 
 
 def main(arguments: list[str] | None = None) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a name that the terminal cannot show is no error
     try:
         app(arguments, prog_name="scenescope")
     except UserError as error:

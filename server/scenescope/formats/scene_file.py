@@ -148,8 +148,8 @@ def _explained(error: ValidationError, data: Any, path: Path) -> str:
     for step in first["loc"]:
         if isinstance(data, list) and isinstance(step, int):
             data = data[step]
-            key += f"[{step}]" + (f" ({data['name']!r})" if isinstance(data, dict) and "name" in data else "")
-        elif isinstance(data, dict) and step in data:
+            key += f"[{step}]" + (f" ({data['name']!r})" if isinstance(data, dict) and data.get("name") else "")
+        elif isinstance(data, dict) and data.get(step) is not None:
             data, key = data[step], f"{key}.{step}"
     where = f"{path}, {key[1:]}" if key else str(path)
     if first["type"] == "mistake":

@@ -24,6 +24,7 @@ from sgcore.geometry.symmetry import Symmetry
 from sgcore.scene import TABLE_NAME, WORLD_NAME, Group, Scene, SceneObject
 
 _LARGEST_OBJECT = 50.0  # metres
+_LEAST_SPREAD = 0.02  # of the smallest object
 _MOST_TURNS = 120
 
 
@@ -47,6 +48,7 @@ class SceneDocument:
     def scene(self, beside: tuple[SceneObject, ...] = ()) -> Scene:
         """The file's objects follow those of `beside`."""
         objects = tuple(self.objects(self.keys.objects, beside).values())
+        self._check_spread(objects)
         names = {item.name for item in objects}
         self._parents_first({item.name: item.supported_by for item in objects}, "supported_by", WORLD_NAME, TABLE_NAME)
         placed: set[str] = set()
@@ -131,6 +133,20 @@ class SceneDocument:
         if shape.size.max() >= _LARGEST_OBJECT:
             raise self.mistake(f"object {entry.name!r}", f"it would be {shape.size.max():.4g} m long. {cure}")
         return shape
+
+    def _check_spread(self, objects: tuple[SceneObject, ...]) -> None:
+        """Sizes in a smaller unit than the positions put every object, and the camera, in nearly one spot."""
+        stated = [entry.position for entry in self.keys.objects if entry.position]
+        stated += [self.keys.camera.position or [0, 0, 0]] if self.keys.camera else []
+        if len(stated) < 2:
+            return
+        apart = np.linalg.norm(np.ptp(stated, axis=0)) * self.metres
+        if 0 < apart < _LEAST_SPREAD * (smallest := min(item.shape.diameter for item in objects)):
+            raise self.mistake(
+                "objects",
+                f"they are at least {smallest:.3g} m across, yet all positions lie within {apart:.3g} m. "
+                f"Write sizes and positions in the same unit, which here is {self.keys.units}.",
+            )
 
     def _symmetry(self, entry: ObjectKeys) -> Symmetry:
         if entry.symmetry is None:

@@ -2,9 +2,8 @@
 
 from dataclasses import replace
 
-from scenescope import limits
 from scenescope.belief import MOST_STRUCTURES, Belief, Moment
-from scenescope.errors import UserError
+from scenescope.posterior import check_posed
 from scenescope.sequence import Sequence
 from sgcore.inference.structure import exact_samples, exact_structure
 from sgcore.model.settings import ThesisSettings
@@ -14,14 +13,7 @@ _SAMPLES = 64  # they supply the contacts' faces, and the collage
 
 def still_moment(sequence: Sequence, settings: ThesisSettings, seed: int = 0, index: int = 0) -> Moment:
     scene = sequence.scene
-    limits.check(len(scene.objects), limits.STRUCTURE_OBJECTS, "objects", sequence.name, "Split the scene.")
-    if not scene.objects:
-        raise UserError(f"{sequence.name}: the scene has no objects.")
-    if unplaced := [item.name for item in scene.objects if item.pose is None]:
-        raise UserError(
-            f"{sequence.name} has no detections, and no pose for {unplaced[0]!r}. "
-            "Give a results file with --detections, or give every object a position."
-        )
+    check_posed(sequence)
     frame = sequence.frames[index] if sequence.frames else None
     snapshot = exact_samples(scene, settings, _SAMPLES, seed)
     if frame is not None and frame.observation.T_world_camera is not None:

@@ -44,7 +44,7 @@ def patches(item: SceneObject, look: Look, class_number: int) -> list[Patch]:
         right = np.cross(upward, normal)
         uv = np.array([[0.0, 0.0], [1, 0], [1, 1], [0, 1]])
         vertices = (normal / 2 + (uv - 0.5) @ [right, upward]) * size
-        texture = paint(pattern, color, text, np.abs(right) @ size, upward @ size, rng)
+        texture = paint(pattern, color, text, float(np.abs(right) @ size), float(upward @ size), rng)
         faces.append(Patch(vertices, np.tile(normal, (4, 1)), uv, np.array([[0, 1, 2], [0, 2, 3]]), texture))
     return faces
 
