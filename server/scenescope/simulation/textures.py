@@ -68,11 +68,19 @@ def _label(size: tuple[int, int], color: Color, text: str) -> Image.Image:
         for share, fill in ((1.0, _shade(color, 0.62)), (0.8, (244, 196, 84)), (0.4, _PAPER)):
             draw.circle((0.5 * width, 0.66 * height), radius * share, fill)
     draw.rounded_rectangle((0.07 * width, middle - band, 0.93 * width, middle + band), 0.4 * band, _PAPER)
-    points = min(1.3 * band, 76 * width / max(ImageFont.load_default(100).getlength(text), 1))
+    points = min(1.3 * band, 76 * width / max(_font(text, 100).getlength(text), 1))
     if points >= 4:
-        ink, font = _shade(color, 0.5), ImageFont.load_default(points)
+        ink, font = _shade(color, 0.5), _font(text, points)
         draw.text((0.5 * width, middle), text, ink, font, "mm", stroke_width=round(points / 36), stroke_fill=ink)
     return image
+
+
+def _font(text: str, points: float) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
+    if text.isascii():
+        return ImageFont.load_default(points)
+    from matplotlib import get_data_path  # its font has the accents and alphabets that Pillow's lacks
+
+    return ImageFont.truetype(f"{get_data_path()}/fonts/ttf/DejaVuSans.ttf", points)
 
 
 def _shade(color: Color, factor: float) -> Color:
