@@ -2,16 +2,17 @@
 
 from typing import Any
 
+from sgcore.inference.default_filter import DefaultModel
 from sgcore.inference.filter import Model
 from sgcore.inference.thesis_filter import ThesisModel
-from sgcore.model.settings import ThesisSettings
+from sgcore.model.settings import DefaultSettings, ThesisSettings
 from sgcore.scene import Scene
 
-Settings = ThesisSettings
+Settings = DefaultSettings | ThesisSettings
 
-PRESETS: dict[str, type[Settings]] = {"thesis": ThesisSettings}
-DEFAULT_PRESET = "thesis"
+PRESETS: dict[str, type[Settings]] = {"default": DefaultSettings, "thesis": ThesisSettings}
+DEFAULT_PRESET = "default"
 
 
 def build_model(scene: Scene, settings: Settings) -> Model[Any]:
-    return ThesisModel(scene, settings)
+    return ThesisModel(scene, settings) if isinstance(settings, ThesisSettings) else DefaultModel(scene, settings)

@@ -1,6 +1,7 @@
 """Weighted summaries of any snapshot: its structures, and each object's mean pose and spread."""
 
 import heapq
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
@@ -134,7 +135,10 @@ def _marginals(snapshot: Snapshot) -> tuple[Pose, Floats]:
 
 
 def _aligned(snapshot: Snapshot, poses: Pose, targets: Pose) -> Pose:
-    wxyz = poses.wxyz.copy()
+    wxyz, sharing = poses.wxyz.copy(), defaultdict(list)
     for index, item in enumerate(snapshot.objects):
-        wxyz[:, index] = item.shape.symmetry.nearest(wxyz[:, index], targets.wxyz[:, index])
+        if not item.shape.symmetry.is_trivial:
+            sharing[item.shape.symmetry].append(index)
+    for symmetry, indices in sharing.items():
+        wxyz[:, indices] = symmetry.nearest(wxyz[:, indices], targets.wxyz[:, indices, None])
     return Pose(wxyz, poses.position)

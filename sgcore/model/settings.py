@@ -36,3 +36,37 @@ class ThesisSettings:
     p_redraw: float = setting(
         0.01, "Redraw", "Markov dynamics: probability that a lasting edge is drawn afresh.", gt=0, lt=1
     )
+
+
+@dataclass(frozen=True)
+class DefaultSettings:
+    """The model for real detectors. It learns the detector's noise as it goes, so these rarely need a change."""
+
+    preset: Literal["default"] = "default"
+    particles: int = setting(13, "Particles", "About how many stories of each object are kept.", ge=1, le=100_000)
+    contacts: bool = setting(True, "Contacts", "Infer the table and what rests on what, and let that correct poses.")
+    depth_bias: bool = setting(True, "Depth bias", "Learn by how much each object is reported too near or too far.")
+    noise_sideways: float = setting(
+        0.003, "Sideways noise", "First guess of a detection's noise across the ray, per metre of distance.", gt=0
+    )
+    noise_depth: float = setting(
+        0.015, "Depth noise", "First guess of a detection's noise along the ray, per metre of distance.", gt=0
+    )
+    noise_rotation: float = setting(0.04, "Rotation noise", "First guess of its noise about each axis.", "rad", gt=0)
+    p_outlier: float = setting(
+        0.05, "Outliers", "Probability that a good detection is followed by a bad one.", gt=0, lt=1
+    )
+    move_rate: float = setting(
+        1e-4, "First move", "How often a resting object starts to move, if none has yet.", "1/s", gt=0, le=10
+    )
+    later_move_rate: float = setting(
+        0.03, "Later moves", "The same, once something has been seen to move.", "1/s", gt=0, le=10
+    )
+    patience: float = setting(
+        5.0, "Patience", "How long an object may be missed in plain view before it has left.", "s", gt=0
+    )
+    sigma_gap: float = setting(0.003, "Gap", "Deviation of the gap under a resting object.", "m", gt=0)
+    sigma_tilt: float = setting(0.025, "Tilt", "Deviation from level of a face that is rested on.", "rad", gt=0)
+    camera_drift: float = setting(
+        0.015, "Camera drift", "How far given extrinsics stray over one metre of the camera's travel.", "m", ge=0
+    )

@@ -1,0 +1,128 @@
+"""The likelihood of a frame's detections: each is its object seen through heavy-tailed noise, a ghost, or clutter.
+
+A ghost is a wrong pose that the detector keeps returning to: a flip, a look-alike, a bad depth. An
+object's rival particles stand for the ghosts, so a spell of them costs the true particle little, and
+a pose wins by how often and from how many views it is reported.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit
+
+from sgcore.arrays import Bools, Floats, Ints
+from sgcore.geometry.pose import Pose
+from sgcore.model.default.noise import DEPTH, PARTS, ROTATION, SIDEWAYS, Noise
+from sgcore.model.default.particles import ranks_within
+from sgcore.model.default.sight import Sight
+
+# Each part of a detection (across the ray, along it, rotation) has its noise widened by one of these.
+_WIDENINGS = np.square([1.0, 2.5, 7.0])[:, None, None]
+_LOG_WIDENING_PRIORS = np.log([0.85, 0.12, 0.03])[:, None, None]
+_LOG_ANY_ROTATION = -np.log(8 * np.pi**2)  # per unit volume of rotation vectors
+_P_TURNED = 0.05  # a flip or a wild turn, at about the right place,
+_TURNED_WIDENING = 3.0**2  # with this much more variance
+LOG_CLUTTER = _LOG_ANY_ROTATION - np.log(0.3 * 0.3 * 0.7)  # anywhere near, in shares of the distance
+_GHOST_SHARE = 0.5
+_SPELL_FRAMES = 1.0
+_SPELL_SECONDS = 3.0
+# Ghosts are turned, or lie along the ray. The same attitude well to one side is more likely a move.
+_ASIDE = 0.04
+_SAME_ATTITUDE = 0.9
+_GHOST_ASIDE = 0.1
+_FIRST_HAUNTING = 0.5
+_EXPLAINED = 0.3
+
+
+@dataclass(frozen=True, eq=False)
+class Verdict:
+    """Of each particle on the frame's detections. Of several for its object, it takes the one that fits best."""
+
+    log_likelihoods: Floats  # (P,), over `log_others`
+    log_others: Floats  # (D,): each row's density as a ghost or clutter
+    spells: Floats  # (P,)
+    rows: Ints  # (P,); -1 where its object has none
+    residuals: Floats  # (P, 6)
+    variances: Floats  # (P, 6), of the residuals under one Gaussian that has the mixture's gain
+    noise: Floats  # (P, 6), the detector's part of those
+    trust: Floats  # (P,): the probability that the row is its object, and the right way round
+    unexplained: Bools  # (D,): rows that no particle accounts for
+
+
+def judge(sight: Sight, owners: Ints, seen: Pose, noise: Noise, unseen_seconds: Floats, p_outlier: float, has_moved: bool) -> Verdict:
+    """`owners` are the objects that the rows of `seen` may be, and `unseen_seconds` when each object last had one."""
+    particles, count = sight.particles, len(sight.particles)
+    which, rows = np.nonzero(particles.owner[:, None] == owners)
+    doubts, white = sight.variances(), noise.sigmas[particles.owner] ** 2
+    residuals = sight.residuals(which, seen[rows])
+    log_own, upright, gains = _fit(residuals, doubts[which], white[which])
+
+    def best_of_rows(values: Floats) -> Floats:
+        best = np.full(len(owners), -np.inf)
+        np.maximum.at(best, rows, values)
+        return best
+
+    def log_other_source(log_ghosts: Floats) -> Floats:
+        return np.logaddexp(LOG_CLUTTER + np.log1p(-_GHOST_SHARE), best_of_rows(log_ghosts) + np.log(_GHOST_SHARE))
+
+    log_others = log_other_source(np.where(particles.is_established[which], log_own, -np.inf))
+    # To a resting particle, a moving one may be a ghost too, if this detector is given to them or nothing ever moves.
+    haunting = max(noise.haunting, 1e-12 if has_moved else _FIRST_HAUNTING)
+    log_wandering = (log_other_source(log_own) - log_others)[rows] + np.log(haunting)
+    log_excuses = np.where(
+        _is_aside(residuals),
+        np.minimum(np.logaddexp(LOG_CLUTTER - log_others[rows], np.log(_GHOST_ASIDE)), 0),
+        np.maximum(log_wandering, 0) * ~particles.is_moving[which],
+    )
+    p_bad = outlier_probability(particles.spell, unseen_seconds[particles.owner], p_outlier)
+    bad = p_bad * np.exp(np.bincount(which, log_excuses, count).clip(-60, 60))
+    good = (1 - p_bad) * np.bincount(which, np.exp(np.minimum(log_own - log_others[rows], 60)), count)
+
+    best = np.flatnonzero(ranks_within(log_own, which) == 0)
+    takers, is_seen = which[best], np.bincount(which, minlength=count) > 0
+    taken, misfit, trust, gain = np.full(count, -1), np.zeros((count, 6)), np.zeros(count), np.zeros((count, 6))
+    inlier = expit(log_own[best] - LOG_CLUTTER + np.log((1 - p_bad) / p_bad)[takers])
+    taken[takers], misfit[takers] = rows[best], residuals[best]
+    trust[takers], gain[takers] = inlier * upright[best], inlier[:, None] * gains[best]
+    effective = np.maximum(1 / (gain + 1e-6) - doubts, white)
+    return Verdict(
+        log_likelihoods=np.log(good + bad) * is_seen,
+        log_others=log_others,
+        spells=np.where(is_seen, (particles.spell + 1) * bad / (good + bad), particles.spell),
+        rows=taken,
+        residuals=misfit,
+        variances=doubts + effective,
+        noise=effective,
+        trust=trust,
+        unexplained=best_of_rows(upright * expit(log_own - LOG_CLUTTER)) < _EXPLAINED,
+    )
+
+
+def outlier_probability(spells: Floats, seconds: Floats, p_outlier: float) -> Floats:
+    """The longer a spell of outliers has lasted, the likelier it is to go on."""
+    return p_outlier + (1 - p_outlier) * spells / (spells + _SPELL_FRAMES) * np.exp(-seconds / _SPELL_SECONDS)
+
+
+def _fit(residuals: Floats, doubts: Floats, white: Floats) -> tuple[Floats, Floats, Floats]:
+    """Each pair's log density, the probability that it is not turned, and the mixture's mean of 1 / variance.
+
+    The channels count as independent here; the Kalman update that follows has their correlations.
+    """
+    variances = doubts + _WIDENINGS * white
+    log_parts = _LOG_WIDENING_PRIORS - (residuals**2 / variances + np.log(2 * np.pi * variances)) @ PARTS / 2
+    totals = np.logaddexp.reduce(log_parts)
+    log_upright = totals.sum(1) + np.log1p(-_P_TURNED)
+    wide = doubts[:, :3] + _TURNED_WIDENING * white[:, :3]
+    log_turned = -(residuals[:, :3] ** 2 / wide + np.log(2 * np.pi * wide)).sum(1) / 2
+    log_density = np.logaddexp(log_upright, log_turned + np.log(_P_TURNED) + _LOG_ANY_ROTATION)
+
+    upright = np.exp(log_upright - log_density)
+    gains = ((np.exp(log_parts - totals) @ PARTS.T) / variances).sum(0) * upright[:, None]
+    gains[:, :3] += (1 - upright[:, None]) / wide
+    return log_density, upright, gains
+
+
+def _is_aside(residuals: Floats) -> Bools:
+    sideways = np.hypot(*residuals[:, SIDEWAYS].T)
+    same_attitude = np.vecdot(residuals[:, ROTATION], residuals[:, ROTATION]) < _SAME_ATTITUDE**2
+    return same_attitude & (sideways > np.maximum(_ASIDE, np.abs(residuals[:, DEPTH]) / 2))

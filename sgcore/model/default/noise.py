@@ -1,0 +1,144 @@
+"""How the detector errs, learned as it goes: for each object lately, and for all of them together.
+
+A detection has six channels: two across the viewing ray and one along it, all as shares of the
+distance, and a turn about each of the object's own axes. In each there is white noise, new in every
+frame, and a drift that changes slowly with time and viewpoint. Depth also has a constant bias.
+"""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from sgcore.arrays import Bools, Floats, Ints
+from sgcore.model.settings import DefaultSettings
+
+SIDEWAYS, DEPTH, ROTATION = slice(0, 2), 2, slice(3, 6)
+PARTS = np.repeat(np.eye(3), [2, 1, 3], axis=0)  # (6, 3): which of those three each channel belongs to
+_PART_MEANS = PARTS / PARTS.sum(0) @ PARTS.T
+
+_LEAST_NOISE = PARTS @ [3e-4, 5e-4, 3e-3]
+_POOLED_MEMORY = 200  # detections
+_OWN_MEMORY = 15
+_OWN_RETURN = 0.02  # the pull of an object's noise towards the pooled, at each detection
+_TAIL = 4.0  # degrees of freedom of the Student-t weights under which noise is estimated
+
+# Drift and bias cannot be measured in a short look, but a noisier detector has more of both.
+_LEAST_DRIFT = PARTS @ [0.0015, 0.003, 0.015]
+_DRIFT_PER_NOISE = PARTS @ [1.0, 1.0, 1.0]
+_FIRST_LOG_DRIFT = 0.5
+_LOG_DRIFT_LIMITS = (-2.0, 1.5)
+_USUAL_LOG_DRIFT = 1.0
+_SLOWNESS = 0.8
+_OWN_DRIFT_POWER = 0.3
+_SIZE_POWER = PARTS @ [0.0, 0.0, 0.0]
+_USUAL_DIAMETER = 0.17
+_DRIFT_GAIN = 15.0
+_TREND_MEMORY = 10
+_DRIFT_SECONDS = 20.0  # a drift is forgotten over this time,
+_DRIFT_VIEW = 0.3  # or over this change of viewpoint, in radians
+WIDEST_BIAS = 0.05
+_LEAST_BIAS = 0.005
+_BIAS_PER_NOISE = 2.0
+_HAUNTED = 0.08  # the share of frames in spells of outliers at which any steady stream of them may be a ghost
+
+
+@dataclass(frozen=True, eq=False)
+class Misfits:
+    """What this frame's detections say of the leading particles of some objects."""
+
+    objects: Ints  # (S,)
+    before: Floats  # (S, 6) residuals, before and
+    after: Floats  # after the update
+    standardised: Floats  # `before` over its deviation; zero for moving objects, whose lag is not the detector's
+    trust: Floats  # (S,): the probability that the detection was a good one
+    in_spell: Bools  # (S,): whether it went on a run of outliers
+
+
+@dataclass(frozen=True, eq=False)
+class Noise:
+    log_pooled: Floats  # (6,)
+    log_drift: Floats  # (6,), relative to what the noise suggests
+    log_own: Floats  # (K, 6), relative to the pooled
+    size_factors: Floats  # (K, 6)
+    last_residuals: Floats  # (K, 6), left over by each object's last good detection; NaN before the first
+    trends: Floats  # (K, 6), running means of standardised residuals
+    count: float = 0
+    spell_share: float = 0.02
+
+    @staticmethod
+    def first(settings: DefaultSettings) -> "Noise":
+        guess, none = PARTS @ [settings.noise_sideways, settings.noise_depth, settings.noise_rotation], np.zeros((0, 6))
+        return Noise(np.log(guess), np.full(6, _FIRST_LOG_DRIFT), none, none, none, none)
+
+    def with_object(self, diameter: float) -> "Noise":
+        return replace(
+            self,
+            log_own=np.vstack([self.log_own, np.zeros(6)]),
+            size_factors=np.vstack([self.size_factors, np.clip(diameter / _USUAL_DIAMETER, 0.5, 2) ** _SIZE_POWER]),
+            last_residuals=np.vstack([self.last_residuals, np.full(6, np.nan)]),
+            trends=np.vstack([self.trends, np.zeros(6)]),
+        )
+
+    @cached_property
+    def sigmas(self) -> Floats:
+        """(K, 6), of the white noise."""
+        return np.maximum(np.exp(self.log_pooled + self.log_own), _LEAST_NOISE)
+
+    @cached_property
+    def drift_sigmas(self) -> Floats:
+        suggested = _DRIFT_PER_NOISE * np.exp(self.log_pooled + _OWN_DRIFT_POWER * self.log_own)
+        return np.hypot(_LEAST_DRIFT, suggested) * np.exp(self.log_drift + self._log_slowness) * self.size_factors
+
+    def drift_kept(self, seconds: float, view_changes: Floats) -> Floats:
+        """(P, 6): the share of a drift that outlasts this time and (P,) changes of viewpoint."""
+        ageing = seconds / _DRIFT_SECONDS + view_changes[:, None] / _DRIFT_VIEW
+        return np.exp(-ageing * np.exp(-2 * self._log_slowness))
+
+    @property
+    def _log_slowness(self) -> Floats:
+        """Residuals show only how fast the drift changes. Large drifts are also slow, and small ones quick."""
+        return _SLOWNESS * np.minimum(self.log_drift - _USUAL_LOG_DRIFT, 0)
+
+    @property
+    def bias_sigmas(self) -> Floats:
+        suggested = _BIAS_PER_NOISE * np.exp(self.log_pooled[DEPTH] + self.log_own[:, DEPTH] / 2)
+        doubt = 1 + 10 / (1 + self.count)  # a prior can be tightened later, but not loosened
+        return np.minimum(np.hypot(_LEAST_BIAS, suggested) * doubt, WIDEST_BIAS)
+
+    @property
+    def haunting(self) -> float:
+        """From 0 for a detector whose outliers come singly, to 1 for one that dwells on them."""
+        return min(1.0, (self.spell_share / _HAUNTED) ** 2)
+
+    def learned(self, misfits: Misfits) -> "Noise":
+        """A residual's change between frames is free of bias and drift, so it measures the white noise.
+        Residuals that keep their sign mean more drift than was allowed for; those that alternate, less."""
+        objects, trust = misfits.objects, misfits.trust[:, None]
+        squared = (misfits.before - self.last_residuals[objects]) ** 2 / (2 * self.sigmas[objects] ** 2)
+        known = np.isfinite(squared)
+        squared[~known] = 0
+        surprise = known * trust * ((_TAIL + 1) * squared / (_TAIL + squared) - 0.85)
+        count = self.count + float(known[:, 0] @ misfits.trust)
+        log_pooled = self.log_pooled + surprise.sum(0) @ _PART_MEANS / min(count + 2, _POOLED_MEMORY + len(objects))
+        log_own, last_residuals, trends = self.log_own.copy(), self.last_residuals.copy(), self.trends.copy()
+        log_own[objects] += (surprise + surprise @ _PART_MEANS) / (2 * _OWN_MEMORY) - _OWN_RETURN * log_own[objects]
+        last_residuals[objects] = np.where(trust > 0.5, misfits.after, last_residuals[objects])
+
+        standardised = misfits.standardised.clip(-2, 2)
+        persistence = (trends[objects].clip(-0.6, 0.6) * standardised).sum(0) @ _PART_MEANS
+        log_drift = self.log_drift + _DRIFT_GAIN * persistence / (min(count, 250) + 8 * max(len(objects), 6))
+        trends[objects] += (standardised - trends[objects]) / _TREND_MEMORY
+        spell_share = self.spell_share + (misfits.in_spell - self.spell_share).sum() / (
+            min(count, 1000) + 50 + len(objects)
+        )
+        return Noise(
+            np.maximum(log_pooled, np.log(_LEAST_NOISE)),
+            log_drift.clip(*_LOG_DRIFT_LIMITS),
+            log_own,
+            self.size_factors,
+            last_residuals,
+            trends,
+            count,
+            float(spell_share),
+        )

@@ -1,0 +1,60 @@
+"""An object's rival places: born from detections that nothing explains, merged when alike, and never quite ruled out."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from sgcore.arrays import Bools, Floats
+from sgcore.model.default.detector import outlier_probability
+from sgcore.model.default.particles import POSITION, Particles, normalised, ranks_within
+from sgcore.scene import SceneObject
+
+_LOG_FLOOR = -12.0  # the odds that an object was put there unseen, or that everything else was a ghost
+_SINKING = 0.98  # under the floor, weights keep their order but return towards it
+_SAME_PLACE = 0.025  # metres
+_SAME_ATTITUDE = 0.25  # radians
+
+
+@dataclass(frozen=True, eq=False)
+class Unseen:
+    """For each object, the story that all its detections so far were wrong. A newborn rival inherits its weight."""
+
+    log_weights: Floats = field(default_factory=lambda: np.zeros(0))
+    spells: Floats = field(default_factory=lambda: np.zeros(0))
+
+    def after(self, reported: Bools, log_totals: Floats, seconds: Floats, p_outlier: float) -> tuple["Unseen", Floats]:
+        """Also the log weight of a particle born now. `log_totals` are what the known objects' weights summed to."""
+        new = np.zeros(len(reported) - len(self.spells))
+        log_weights, spells = np.append(self.log_weights - log_totals, new), np.append(self.spells, new)
+        p_bad = outlier_probability(spells, seconds, p_outlier)
+        unseen = Unseen(log_weights + reported * np.log(p_bad), spells + reported)
+        return unseen, np.maximum(log_weights + np.log1p(-p_bad), _LOG_FLOOR + 1)
+
+
+def admitted(particles: Particles, born: Particles, log_weights: Floats, scores: Floats) -> Particles:
+    """Of several born at once to one object, the best scored goes first."""
+    log_weight = log_weights[born.owner] - ranks_within(scores, born.owner)
+    born.terms[:, 0] = log_weight
+    return particles.joined(replace(born, log_weight=log_weight))
+
+
+def surrendered(particles: Particles, born: Particles, objects: tuple[SceneObject, ...]) -> Particles:
+    """Without the rivals that stood for what have just been born as objects of their own."""
+    kinds, radii = np.array([item.kind for item in objects]), np.array([item.shape.diameter / 2 for item in objects])
+    apart = np.linalg.norm(particles.mean[:, None, POSITION] - born.mean[:, POSITION], axis=-1)
+    taken = ((kinds[particles.owner, None] == kinds[born.owner]) & (apart < radii[born.owner])).any(1)
+    taken[particles.leaders] = False
+    return particles[np.flatnonzero(~taken)]
+
+
+def tidied(particles: Particles) -> Particles:
+    rivals = np.flatnonzero(particles.is_established)
+    owner, log_weight = particles.owner[rivals], particles.log_weight[rivals]
+    weaker, stronger = rivals[np.array(np.nonzero((owner[:, None] == owner) & (log_weight[:, None] < log_weight)))]
+    apart = particles.mean[weaker, POSITION] - particles.mean[stronger, POSITION]
+    alike = np.abs(np.vecdot(particles.wxyz[weaker], particles.wxyz[stronger])) > np.cos(_SAME_ATTITUDE / 2)
+    if (repeats := weaker[alike & (np.vecdot(apart, apart) < _SAME_PLACE**2)]).size:
+        particles = particles[np.delete(np.arange(len(particles)), repeats)]
+    lifted = np.maximum(particles.log_weight, _LOG_FLOOR + _SINKING * (particles.log_weight - _LOG_FLOOR))
+    log_weight = np.where(particles.is_established, lifted, particles.log_weight)
+    return replace(particles, log_weight=normalised(log_weight, particles.owner))

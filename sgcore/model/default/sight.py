@@ -1,0 +1,91 @@
+"""How a particle's state shows in the six channels of a detection, to first order."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from sgcore.arrays import Floats, Ints
+from sgcore.geometry import quaternion
+from sgcore.geometry.pose import Pose
+from sgcore.geometry.symmetry import Symmetry
+from sgcore.inference.factored import apply, cross_matrices, diagonals
+from sgcore.model.default.camera import CameraBelief
+from sgcore.model.default.noise import DEPTH, ROTATION, WIDEST_BIAS, Noise
+from sgcore.model.default.particles import BIAS, DRIFT, POSE, POSITION, STATE_SIZE, TURN, Particles
+
+_FIRST_NOISE = 1.5  # a lone detection may be from the tails
+
+
+@dataclass(frozen=True, eq=False)
+class Sight:
+    particles: Particles
+    origin: Floats  # the camera's position
+    rays: Floats  # (P, 3, 3): rows across, across and along the ray
+    distances: Floats
+    expected: Floats  # (P, 6), the bias and drift
+    own_rows: Floats  # (P, 6, STATE_SIZE)
+    shared_rows: Floats  # (P, 6, r)
+    symmetries: Mapping[int, Symmetry]  # of those objects that have any
+
+    @staticmethod
+    def of(particles: Particles, camera: CameraBelief, symmetries: Mapping[int, Symmetry]) -> "Sight":
+        origin, positions = camera.T_scene_camera.position, particles.mean[:, POSITION]
+        along, distances = _directions(positions - origin)
+        crossing = cross_matrices(along)
+        down, _ = _directions(crossing @ camera.axes[:, 0] + 1e-9)
+        rays = np.stack([-apply(crossing, down), down, along], 1)
+
+        rows = np.zeros((len(particles), 6, STATE_SIZE))
+        rows[:, :3, POSITION], rows[:, ROTATION, TURN] = rays / distances[:, None, None], particles.rotations.mT
+        for owner, symmetry in symmetries.items():
+            if symmetry.axis is not None:  # no turn about it can be seen
+                its = particles.owner == owner
+                rows[its, ROTATION] -= np.outer(symmetry.axis, symmetry.axis) @ rows[its, ROTATION]
+        rows[:, DEPTH, BIAS], diagonals(rows[..., DRIFT])[:] = 1, 1
+        expected = particles.mean[:, DRIFT].copy()
+        expected[:, DEPTH] += particles.mean[:, BIAS] + camera.mean[BIAS]
+        shared = (
+            rows[..., POSE] @ camera.apparent(positions, particles.loadings[:, POSE]) + particles.loadings[:, DRIFT]
+        )
+        shared[:, DEPTH] += particles.loadings[:, BIAS] + camera.loadings[BIAS]
+        return Sight(particles, origin, rays, distances, expected, rows, shared, symmetries)
+
+    def variances(self) -> Floats:
+        """(P, 6), of each channel, without the white noise."""
+        return np.vecdot(self.own_rows @ self.particles.own, self.own_rows) + np.vecdot(
+            self.shared_rows, self.shared_rows
+        )
+
+    def residuals(self, which: Ints, seen: Pose) -> Floats:
+        """(pairs, 6), of detections in the scene's frame, each against one particle."""
+        along, distances = _directions(seen.position.T - self.origin)
+        place = apply(self.rays[which], along)
+        place[:, DEPTH] = np.log(distances / self.distances[which])
+        wxyz, believed = seen.wxyz.copy(), self.particles.wxyz[which].T
+        for owner, symmetry in self.symmetries.items():
+            if (pairs := self.particles.owner[which] == owner).any():
+                wxyz[:, pairs] = symmetry.nearest(wxyz[:, pairs], believed[:, pairs])
+        turn = quaternion.to_rotation_vector(quaternion.multiply(quaternion.inverse(believed), wxyz))
+        return np.hstack([place, turn.T]) - self.expected[which]
+
+
+def newborn(owners: Ints, seen: Pose, camera: CameraBelief, noise: Noise, has_bias: bool) -> Particles:
+    """Resting particles that know nothing but one detection each: pose = detection − bias − drift − noise."""
+    origin = camera.T_scene_camera.position[:, None]
+    unbiased = Pose(seen.wxyz, origin + (seen.position - origin) * np.exp(-camera.mean[BIAS]))
+    born = Particles.at(owners, unbiased, camera.loadings.shape[1])
+    sight = Sight.of(born, camera, {})
+    sources = np.zeros_like(born.own)  # a column for each independent error; POSE's are the white noise
+    diagonals(sources)[:, BIAS], diagonals(sources)[:, DRIFT] = WIDEST_BIAS * has_bias, noise.drift_sigmas[owners]
+    errors = sight.own_rows @ sources
+    diagonals(errors[..., POSE])[:] = noise.sigmas[owners] * _FIRST_NOISE
+    to_pose = -np.linalg.inv(sight.own_rows[..., POSE])
+    sources[:, POSE], born.loadings[:, POSE] = to_pose @ errors, to_pose @ sight.shared_rows
+    return replace(born, own=sources @ sources.mT, bias_precision=np.full(len(born), WIDEST_BIAS**-2))
+
+
+def _directions(vectors: Floats) -> tuple[Floats, Floats]:
+    vectors = vectors + 1e-9  # even a detection at the camera's centre has a ray
+    lengths = np.sqrt(np.vecdot(vectors, vectors))
+    return vectors / lengths[:, None], lengths

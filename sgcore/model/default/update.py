@@ -1,0 +1,81 @@
+"""The Kalman update of every particle and of the camera on one frame's detections."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from sgcore.inference import factored
+from sgcore.inference.factored import Factored
+from sgcore.model.default.camera import CameraBelief
+from sgcore.model.default.detector import Verdict
+from sgcore.model.default.noise import Misfits, Noise
+from sgcore.model.default.particles import BIAS, POSITION, STATE_SIZE, Particles, normalised
+from sgcore.model.default.sight import Sight
+
+_HEARD = 0.01  # lighter particles say nothing about the camera
+_MEMORY_FACTORS = 18  # beyond the camera's own: they hold what ties the objects' errors together
+_SPARE_FACTORS = 18  # so many may pile up between two compressions
+
+
+def absorb(sight: Sight, verdict: Verdict, camera: CameraBelief, noise: Noise) -> tuple[Particles, CameraBelief, Noise]:
+    particles = sight.particles
+    # A seventh measurement, of zero bias, tightens the bias's prior as the detector turns out to be precise.
+    bias_precision = np.maximum(noise.bias_sigmas[particles.owner] ** -2, particles.bias_precision)
+    variances = np.column_stack([verdict.noise, 1 / (bias_precision - particles.bias_precision + 1e-6)])
+    residuals = np.column_stack([verdict.residuals, -particles.mean[:, BIAS]])
+    own_rows = np.concatenate([sight.own_rows, np.zeros((len(particles), 1, STATE_SIZE))], 1)
+    own_rows[:, -1, BIAS] = 1
+    shared_rows = np.concatenate([sight.shared_rows, particles.loadings[:, BIAS, None]], 1)
+    given = factored.condition(particles.errors, own_rows, shared_rows, residuals, variances)
+
+    terms = particles.terms.copy()
+    terms[:, -1] = verdict.log_likelihoods
+    particles = replace(
+        particles,
+        log_weight=normalised(particles.log_weight + verdict.log_likelihoods, particles.owner),
+        terms=terms,
+        ancestor=np.arange(len(particles)),
+        spell=verdict.spells,
+        bias_precision=bias_precision,
+    )
+    heard = np.flatnonzero(particles.weights > _HEARD)
+    precision = given.precision[heard] * particles.weights[heard, None, None]
+    factors, root = factored.shared_posterior(shared_rows[heard], residuals[heard], precision)
+
+    leaders = particles.leaders[verdict.rows[particles.leaders] >= 0]
+    left = variances[leaders] * factored.apply(
+        given.precision[leaders], residuals[leaders] - shared_rows[leaders] @ factors
+    )
+    misfits = Misfits(
+        objects=particles.owner[leaders],
+        before=verdict.residuals[leaders],
+        after=left[:, :-1],
+        standardised=verdict.residuals[leaders]
+        / np.sqrt(verdict.variances[leaders])
+        * ~particles.is_moving[leaders, None],
+        trust=verdict.trust[leaders],
+        in_spell=verdict.spells[leaders] > 1.5,
+    )
+    errors = Factored(given.errors.own, factored.times(given.errors.loadings, root))
+    particles = particles.shifted(given.shift + given.errors.loadings @ factors, errors)
+    camera = camera.corrected(factors, root)
+    if camera.given is None:
+        particles, camera = _without_mean_bias(particles, camera)
+    return particles, camera, noise.learned(misfits)
+
+
+def compressed(particles: Particles, camera: CameraBelief) -> tuple[Particles, CameraBelief]:
+    if camera.loadings.shape[1] <= len(camera.loadings) + _MEMORY_FACTORS + _SPARE_FACTORS:
+        return particles, camera
+    errors, loadings = factored.compress(particles.errors, particles.weights, camera.loadings, _MEMORY_FACTORS)
+    return particles.with_errors(errors), replace(camera, loadings=loadings)
+
+
+def _without_mean_bias(particles: Particles, camera: CameraBelief) -> tuple[Particles, CameraBelief]:
+    """With no extrinsics, a larger scene with less bias looks exactly the same. Only the prior can tell, and it
+    says zero; but a linearised filter creeps along that direction, so it is put back."""
+    mean_bias = particles.mean[particles.leaders, BIAS].mean()
+    log_scale, mean = float(mean_bias + camera.mean[BIAS]), particles.mean.copy()
+    mean[:, POSITION] *= np.exp(log_scale)
+    mean[:, BIAS] -= mean_bias
+    return replace(particles, mean=mean), camera.rescaled(log_scale)
