@@ -177,6 +177,24 @@ def test_the_3d_view_draws_and_turns(page, run):
     page.wait_for_url(lambda url: url != start and "eye=" in url)
 
 
+def test_zooming_keeps_the_point_under_the_pointer_and_exports_what_is_on_screen(page, run):
+    box = page.locator(".viewport").bounding_box()
+    scale = box["height"] / 480
+    x, y = round(box["width"] / 2 + 100), 100
+    page.mouse.move(box["x"] + x, box["y"] + y)
+    page.mouse.wheel(0, -400)
+    expect(button(page, "Reset view")).to_be_visible()
+    button(page, "Export").click()
+    expect(page.locator(".command")).to_contain_text("--crop")
+    left, top, right, bottom = map(
+        float, re.search(r"--crop (\S+)", page.locator(".command").inner_text())[1].split(",")
+    )
+    assert right - left < 640
+    assert (right - left) / (bottom - top) == pytest.approx(box["width"] / box["height"], rel=1e-3)
+    assert left + (right - left) * x / box["width"] == pytest.approx(319.5 + 100 / scale, abs=2)
+    assert top + (bottom - top) * y / box["height"] == pytest.approx(y / scale - 0.5, abs=2)
+
+
 def test_settings_make_a_new_run_that_can_be_cancelled_and_resumed(page, run):
     button(page, "Settings").click()
     page.get_by_label("Gap").fill("0")

@@ -47,7 +47,7 @@ def test_dope_on_scene_49_goes_on_past_its_images(page, shared, tmp_path):
 
         page.keyboard.press("ArrowRight")
         shows(page, 21)
-        expect(page.locator(".viewport .caption")).to_contain_text("no image")
+        expect(page.locator(".viewport .caption").first).to_contain_text("no image")
         assert np.median(colours_at(page, probes), 0).tolist() == [0xDD, 0xE1, 0xE7]
         page.keyboard.press("Space")
         page.wait_for_function("() => document.querySelector('.viewport[data-filtered=true]')?.dataset.frame > 50")

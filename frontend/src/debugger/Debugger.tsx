@@ -51,11 +51,16 @@ export function Debugger({ session, children }: { session: Session; children?: C
   return (
     <>
       <TopBar title={session.info.title}>{children}</TopBar>
-      <main>
+      <main
+        onPointerOver={({ target }) => {
+          // What was hovered may have been replaced in playback, and then no event says that it was left.
+          if (!(target as Element).closest("[data-object]")) session.hovered.value = undefined;
+        }}
+      >
         {session.info.still ? (
           views
         ) : (
-          <Split name="Height of the views" direction="rows" initial={0.66}>
+          <Split name="Height of the views" direction="rows" initial={0.65}>
             {views}
             <section class="panel" aria-label="Transport and timeline">
               <Transport session={session} player={player} />

@@ -24,6 +24,8 @@ export class Session {
   readonly timeline = signal<Timeline>();
   readonly shown = signal<Shown>();
   readonly problem = signal<string>();
+  /** Whether a picture has been asked for and has not come. */
+  readonly waiting = signal(false);
   readonly hovered = signal<string>();
   readonly highlighted = computed(() => this.hovered.value ?? place.selected.value);
 
@@ -126,6 +128,7 @@ export class Session {
     const [number, index] = [++this.#asked, this.index.value];
     let problem: string | undefined; // a photo that cannot be had leaves the boxes on the backdrop
     this.#inFlight++;
+    this.waiting.value = true;
     try {
       const [view, photo] = await Promise.all([
         this.source.view({ index, stage: this.stage.value, view: this.view.value }),
@@ -145,7 +148,7 @@ export class Session {
     } catch (error) {
       this.#report(error);
     } finally {
-      this.#inFlight--;
+      this.waiting.value = --this.#inFlight > 0;
       if (this.#behind) this.#pull();
     }
   }

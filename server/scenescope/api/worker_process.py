@@ -19,7 +19,7 @@ from scenescope.runs.recorder import Recorder
 from scenescope.runs.stepper import Stepper
 
 _SLICE_SECONDS = 0.05  # of work, between looks at the commands
-_NICENESS = 10  # the page comes first
+_NICENESS = 5  # the page comes first
 
 Commands = queue.SimpleQueue[tuple[Any, ...]]
 

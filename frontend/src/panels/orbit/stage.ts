@@ -22,6 +22,7 @@ export class Stage {
   ) {
     this.#renderer = new WebGLRenderer({ canvas, antialias: true, alpha: true });
     this.#controls = new OrbitControls(this.#camera, canvas);
+    this.#controls.zoomToCursor = true;
     let moved = false;
     this.#controls.addEventListener("start", () => {
       moved = false;

@@ -15,7 +15,7 @@ export function Matrix({ session, view }: { session: Session; view: FrameView })
   );
   const parents = [session.info.world, ...bearers];
   return (
-    <table class="matrix" style={{ minWidth: 120 + 38 * parents.length }}>
+    <table class="matrix" style={{ minWidth: `${120 + (parents.length > 10 ? 76 : 40) * parents.length}px` }}>
       <thead>
         <tr>
           <td

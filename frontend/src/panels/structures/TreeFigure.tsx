@@ -15,7 +15,7 @@ export function TreeFigure({ session, layout, scale }: { session: Session; layou
       aria-label={layout.edges.map(({ child, parent }) => `${label(child)} on ${label(parent)}`).join(", ")}
       viewBox={`${-MARGIN} ${-MARGIN} ${width} ${height}`}
       preserveAspectRatio="xMinYMin"
-      style={{ maxWidth: scale * width, maxHeight: scale * height }}
+      style={{ maxWidth: `${scale * width}px`, maxHeight: `${scale * height}px` }}
     >
       {layout.edges.map(({ child, curve: [start, ...controls], arrow }) => (
         <g key={child} class="edge">

@@ -12,7 +12,7 @@ import { paintCurves, paintLane, rangeOf } from "./charts";
 import "./timeline.css";
 
 const LANE_HINT =
-  "The band shows what the object rests on, in the parent's colour. Below it, red marks an outlier and a grey line a miss.";
+  "The band shows what the object rests on, in the parent's colour. Below it, red marks an outlier and a thin line a miss.";
 
 interface Props {
   session: Session;
@@ -203,7 +203,7 @@ function Ruler({ session, player }: Props) {
       <span class="reading row muted legend">
         <span class="swatch" style="background: var(--floating)" /> floats
         <span class="swatch" style="background: var(--danger); height: 4px" /> outlier
-        <span class="swatch" style="background: var(--muted); height: 1px" /> missed
+        <span class="swatch" style="background: var(--text); height: 1px" /> missed
       </span>
     </div>
   );

@@ -1,5 +1,5 @@
 /** Paints the timeline's rows. A row is as wide as the whole run, though it may have values for only its start. */
-import type { Curve, Lane } from "../../api/messages";
+import type { Curve, Lane, ObjectInfo } from "../../api/messages";
 import { themeColour } from "../../shell/theme";
 import type { Size } from "../../ui/hooks";
 
@@ -27,25 +27,31 @@ function area(
   context.fill();
 }
 
+/** Most things are on the table most of the time, so that is toned down and the rest stands out. */
+function bandColour({ name, colour }: ObjectInfo): string {
+  if (name === "world") return themeColour("floating");
+  return name === "table" ? `color-mix(in srgb, ${colour} 60%, ${themeColour("panel")})` : colour;
+}
+
 export function paintLane(context: CanvasRenderingContext2D, { width, height }: Size, lane: Lane, columns: number) {
-  const [step, bottom] = [width / columns, height - MARK_HEIGHT - 1];
+  const [step, bottom] = [width / columns, height - MARK_HEIGHT];
   // Each band is painted over the sum of those left, so no seam shows between them.
   const left = new Float32Array(lane.missed.length);
   for (const { shares } of lane.bands)
     for (const [column, share] of shares.entries()) left[column] = (left[column] ?? 0) + (share || 0);
   for (const { parent, shares } of lane.bands.toReversed()) {
-    context.fillStyle = parent.name === "world" ? themeColour("floating") : parent.colour;
-    area(context, left, step, (value) => bottom - value * (bottom - 1));
+    context.fillStyle = bandColour(parent);
+    area(context, left, step, (value) => bottom - value * (bottom - 2));
     for (const [column, share] of shares.entries()) left[column] = (left[column] ?? 0) - (share || 0);
   }
   for (const [marks, colour, thickness] of [
-    [lane.missed, "muted", 1.5],
+    [lane.missed, "text", 1.5],
     [lane.outliers, "danger", MARK_HEIGHT],
   ] as const) {
     context.fillStyle = themeColour(colour);
     context.beginPath();
     for (const [column, mark] of marks.entries())
-      if (mark) context.rect(column * step, bottom, Math.max(step, 1), thickness);
+      if (mark) context.rect(column * step, bottom + 0.5, Math.max(step, 1), thickness);
     context.fill();
   }
 }
@@ -55,7 +61,10 @@ export function rangeOf(curves: Curve[], fromZero: boolean): [number, number] {
   for (const { values } of curves)
     for (const value of values)
       if (Number.isFinite(value)) [least, most] = [Math.min(least, value), Math.max(most, value)];
-  return most < least ? [0, 1] : [least, most];
+  // A band may stretch the axis, but not so far that it flattens the line.
+  let widest = -Infinity;
+  for (const { band } of curves) for (const value of band ?? []) if (value > widest) widest = value;
+  return most < least ? [0, 1] : [least, Math.max(most, Math.min(widest, 2 * most))];
 }
 
 export const curveColour = (curve: Curve, order: number) =>

@@ -31,6 +31,11 @@ function describe(session: Session, view: FrameView): string {
     .join(" · ");
 }
 
+/** Its style keeps it hidden for a moment, so it shows only when a picture is slow to come. */
+function Waiting({ session }: { session: Session }) {
+  return session.waiting.value ? <p class="caption waiting">Working…</p> : null;
+}
+
 function Canvas({ session }: { session: Session }) {
   const shown = session.shown.value;
   if (!shown) return <div class="viewport" />;
@@ -51,6 +56,7 @@ function Canvas({ session }: { session: Session }) {
         <CameraView session={session} shown={shown} />
       )}
       {view.kind !== "collage" && <p class="caption">{describe(session, view)}</p>}
+      <Waiting key={`${view.index} ${view.stage}`} session={session} />
       {hovered && (
         <p class="caption named">
           <span class="swatch" style={{ background: hovered.colour }} /> {hovered.label}
