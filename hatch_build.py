@@ -31,5 +31,4 @@ def _build_page(root: Path) -> None:
         shutil.copytree(root / "frontend", frontend, ignore=shutil.ignore_patterns("node_modules"))
         subprocess.run([npm, "ci", "--no-audit", "--no-fund"], cwd=frontend, check=True)
         subprocess.run([npm, "run", "build"], cwd=frontend, check=True)
-        (root / PAGE).parent.mkdir(exist_ok=True)
-        shutil.copyfile(name / PAGE, root / PAGE)
+        shutil.copytree(name / PAGE.parent, root / PAGE.parent, dirs_exist_ok=True)

@@ -30,3 +30,9 @@ def test_particles_have_a_memory_budget():
     limits.check_particles(100_000, 6)
     with pytest.raises(UserError, match="Lower --particles"):
         limits.check_particles(100_000, 100)
+
+
+def test_settings_for_another_preset_are_left_out_unless_they_name_none():
+    assert resolve_settings({"preset": "thesis", "sweeps": 9}, preset="default") == resolve_settings()
+    with pytest.raises(UserError, match="choose the preset 'thesis'"):
+        resolve_settings(kappa_walk=9)

@@ -35,6 +35,7 @@ def test_a_wheel_built_with_no_system_node_works_outside_the_checkout(tmp_path):
     python("-m", "pip", "install", "--no-deps", "--no-build-isolation", "--target", site, source)
     assert python("-c", "import scenescope; print(scenescope.__file__)").startswith(str(site))
     assert (site / "scenescope/static/index.html").stat().st_size > 100_000
+    assert "preact" in (site / "scenescope/static/licences.md").read_text()
     assert len(list(site.glob("scenescope/builtin/story/rgb/*"))) == 301
     assert "plank" in python(site / "bin/scenescope", "structure", site / "scenescope/builtin/desk")
     python(site / "bin/scenescope", "simulate", "--no-images", "--out", "drawn")
