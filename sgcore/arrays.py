@@ -40,3 +40,8 @@ def draw_index(log_weights: Floats, rng: np.random.Generator) -> Ints:
     """One categorical draw over the leading axis for each entry of the others."""
     cumulative = np.exp(log_weights - log_weights.max(0)).cumsum(0)
     return (cumulative <= rng.random(cumulative.shape[1:]) * cumulative[-1]).sum(0)
+
+
+def sum_by(groups: Ints, values: Floats, count: int = 0) -> Floats:
+    """The total of each of the groups 0, 1, 2, …, of which there are at least `count`."""
+    return np.bincount(groups, values, count).astype(float, copy=False)

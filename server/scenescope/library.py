@@ -21,6 +21,7 @@ from scenescope.runs.still import is_still
 from scenescope.runs.tracks import track_into
 from scenescope.sequence import Frame, Sequence
 from scenescope.settings import resolve_settings
+from sgcore.inference import smoothing
 from sgcore.inference.filter import Filter
 from sgcore.presets import Settings, build_model
 
@@ -65,6 +66,7 @@ def track(
     detections: Location | None = None,
     settings: Location | None = None,
     seed: int = 0,
+    smooth: bool = False,
     progress: bool = False,
     **overrides: object,
 ) -> Run:
@@ -73,12 +75,13 @@ def track(
     chosen = _filter_settings(sequence, settings, seed, overrides)
     _tell(sequence.notices, progress)
     scene_path = None if isinstance(scene, Sequence) else Path(scene)
-    with _progress_bar(len(sequence.frames), progress) as advance:
+    with _progress_bar(len(sequence.frames) * (smoothing.PASSES if smooth else 1), progress) as advance:
         return track_into(
             Path(out),
             sequence,
             chosen,
             seed,
+            smooth=smooth,
             scene_path=scene_path,
             detections_path=_path(detections),
             progress=advance,

@@ -35,6 +35,8 @@ class Fall(NamedTuple):
 def resting(shape: Shape) -> Resting:
     """From the mesh, or from the box where there is none."""
     rng = np.random.default_rng(0)
+    areas: Floats
+    surface: Floats
     if shape.mesh is None or shape.size.min() < 1e-3 * shape.diameter:  # a sheet has no hull
         vertices, normals = shape.corners.T, FACE_NORMALS.T
         areas = np.repeat(np.roll(shape.size, 1) * np.roll(shape.size, 2), 2) + 1e-12
@@ -86,7 +88,8 @@ def _hull_faces(points: Floats) -> tuple[Floats, Floats, Floats]:
     centre_of_mass = volumes @ facets.sum(1) / (4 * volumes.sum())
     seeds = facet_normals[np.argsort(-facet_areas)[:300]]
     parallel, unclaimed = (seeds @ facet_normals.T > _SAME_FACE).astype(float), facet_areas.copy()
-    normals, areas = [], []
+    normals: list[Floats] = []
+    areas: list[float] = []
     while len(areas) < MOST_FACES and (patches := parallel @ unclaimed).max() > 0:
         members = parallel[patches.argmax()] * unclaimed > 0
         normal = unclaimed[members] @ facet_normals[members]

@@ -80,12 +80,12 @@ def apply(matrices: Floats, vectors: Floats) -> Floats:
 
 def times(stack: Floats, matrix: Floats) -> Floats:
     """`stack @ matrix` as one product instead of one for each of the stack."""
-    return (stack.reshape(-1, stack.shape[-1]) @ matrix).reshape(*stack.shape[:-1], matrix.shape[-1])
+    return (stack.reshape(-1, len(matrix)) @ matrix).reshape(*stack.shape[:-1], matrix.shape[-1])
 
 
 def widened(loadings: Floats, factors: int) -> Floats:
-    """With no load on some new factors."""
-    return np.concatenate([loadings, np.zeros((*loadings.shape[:-1], factors))], -1)
+    """To that many factors, with no load on the new ones."""
+    return np.concatenate([loadings, np.zeros((*loadings.shape[:-1], factors - loadings.shape[-1]))], -1)
 
 
 _CROSS = np.cross(np.eye(3)[:, None], np.eye(3)).transpose(0, 2, 1).reshape(3, 9)

@@ -5,11 +5,15 @@ from dataclasses import dataclass
 from typing import Generic, Protocol, TypeVar
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from sgcore.observation import Observation
 from sgcore.snapshot import Snapshot
 
 State = TypeVar("State")
+
+# A stage's matrices are small. On a busy machine, BLAS's threads spend five times as long waiting for each other.
+_THREADS = ThreadpoolController()
 
 
 class Model(Protocol[State]):
@@ -37,7 +41,8 @@ class Filter(Generic[State]):
         for index, stage in enumerate(self.model.stages):
             # Keyed by frame and stage, so that a replay or a fork draws what the original drew.
             rng = np.random.default_rng([self.seed, observation.frame % 2**64, index])
-            state = self.model.advance(state, observation, stage, rng)
+            with _THREADS.limit(limits=1, user_api="blas"):
+                state = self.model.advance(state, observation, stage, rng)
             yield state
 
     def step(self, state: State, observation: Observation) -> State:

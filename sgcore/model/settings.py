@@ -43,9 +43,14 @@ class DefaultSettings:
     """The model for real detectors. It learns the detector's noise as it goes, so these rarely need a change."""
 
     preset: Literal["default"] = "default"
-    particles: int = setting(13, "Particles", "About how many stories of each object are kept.", ge=1, le=100_000)
-    contacts: bool = setting(True, "Contacts", "Infer the table and what rests on what, and let that correct poses.")
+    particles: int = setting(13, "Particles", "About how many stories of each object are kept.", ge=1, le=1000)
+    sweeps: int = setting(
+        1, "Sweeps", "Times a frame that the table and the contacts are settled; 0 for no contacts.", ge=0, le=100
+    )
     depth_bias: bool = setting(True, "Depth bias", "Learn by how much each object is reported too near or too far.")
+    sigma_common_bias: float = setting(
+        0.012, "Common bias", "Deviation of the share by which all objects are too far.", ge=0, le=1
+    )
     noise_sideways: float = setting(
         0.003, "Sideways noise", "First guess of a detection's noise across the ray, per metre of distance.", gt=0
     )
@@ -70,3 +75,8 @@ class DefaultSettings:
     camera_drift: float = setting(
         0.015, "Camera drift", "How far given extrinsics stray over one metre of the camera's travel.", "m", ge=0
     )
+
+    @property
+    def common_bias(self) -> float:
+        """The deviation of the depth bias that all objects share."""
+        return self.sigma_common_bias * self.depth_bias

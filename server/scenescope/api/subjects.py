@@ -48,7 +48,7 @@ class OpenRun:
         self, folder: Path, label: str, recipe: Recipe | None, images: Access, workers: Workers, may_write: bool
     ) -> None:
         self._run, self._label, self._recipe, self._images = Run(folder), label, recipe, images
-        self._workers, self._may_write = workers, may_write and self._run.header.settings is not None
+        self._workers, self._may_write = workers, may_write and self._run.header.can_replay
         self._timeline_of = lru_cache(1)(self._chart)
         self._stage_belief = lru_cache(2)(self._replay)
 

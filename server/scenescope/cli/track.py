@@ -17,6 +17,7 @@ def track(
     particles: options.Particles = None,
     sweeps: options.Sweeps = None,
     seed: Annotated[int, typer.Option(min=0, metavar="S", help="The same seed gives the same result.")] = 0,
+    smooth: Annotated[bool, typer.Option("--smooth", help="For a recorded video: use later frames too.")] = False,
 ) -> None:
     """Filter detections into poses and what rests on what. `serve` and `export` open the result."""
     from scenescope import library
@@ -28,6 +29,7 @@ def track(
         detections=detections,
         settings=settings,
         seed=seed,
+        smooth=smooth,
         progress=True,
         preset=preset,
         particles=particles,

@@ -28,6 +28,7 @@ class Header:
     settings: dict[str, Any] | None = None  # None: the snapshots came from a filter of the user's own
     seed: int = 0
     stages: list[str] = field(default_factory=list)
+    smoothed: bool = False  # each frame's belief used later frames too, so it has no stages
     scene_path: str | None = None
     detections_path: str | None = None
     sources: dict[str, str] = field(default_factory=dict)  # the SHA-256 of each input, by path
@@ -35,6 +36,10 @@ class Header:
     object_ids: dict[str, int] = field(default_factory=dict)
     notices: list[str] = field(default_factory=list)
     outputs: dict[str, str] = field(default_factory=dict)  # the SHA-256 of each file that `track` put beside the run
+
+    @property
+    def can_replay(self) -> bool:
+        return self.settings is not None and not self.smoothed
 
     @staticmethod
     def read(folder: Path) -> "Header":

@@ -43,6 +43,7 @@ class Recorder(Run):
         settings: Settings | None = None,
         seed: int = 0,
         *,
+        smoothed: bool = False,
         name: str | None = None,
         scene_path: Path | None = None,
         detections_path: Path | None = None,
@@ -53,13 +54,14 @@ class Recorder(Run):
         if seed < 0:
             raise UserError(f"The seed is {seed}; give 0 or more.")
         header = Header(
-            name or (settings.preset if settings else sequence.name),
+            name or (settings.preset if settings else sequence.name) + ", smoothed" * smoothed,
             sequence.name,
             datetime.now(UTC).isoformat(timespec="microseconds"),
             len(sequence.frames),
             asdict(settings) if settings else None,
             seed,
-            list(build_model(sequence.scene, settings).stages) if settings else [],
+            list(build_model(sequence.scene, settings).stages) if settings and not smoothed else [],
+            smoothed,
             str(scene_path.resolve()) if scene_path else None,
             str(detections_path.resolve()) if detections_path else None,
             {str(path.resolve()): digest(path) for path in sequence.sources if path.is_file()},

@@ -54,6 +54,8 @@ class Stepper:
     def __init__(self, run: Run) -> None:
         if run.header.settings is None:
             raise UserError(f"{run.header.name!r} was logged from another filter, so it cannot be stepped or replayed.")
+        if run.header.smoothed:
+            raise UserError(f"{run.header.name!r} has no stages to replay. Track the scene without --smooth.")
         settings = resolve_settings(run.header.settings)
         self.run, self._lock = run, threading.Lock()
         self._filter: Filter[Any] = Filter(build_model(run.scene, settings), run.header.seed)

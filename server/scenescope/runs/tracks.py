@@ -18,7 +18,9 @@ from scenescope.runs.stepper import Stepper
 from scenescope.sequence import Sequence
 from sgcore.geometry import quaternion
 from sgcore.geometry.pose import Pose
-from sgcore.presets import Settings
+from sgcore.inference import smoothing
+from sgcore.inference.filter import Filter
+from sgcore.presets import Settings, build_model
 from sgcore.scene import TABLE_NAME
 
 POSES, STRUCTURE = OUTPUTS = "poses.csv", "structure.jsonl"
@@ -34,16 +36,22 @@ def track_into(
     settings: Settings,
     seed: int = 0,
     *,
+    smooth: bool = False,
     scene_path: Path | None = None,
     detections_path: Path | None = None,
     progress: Callable[[int], object] = lambda _: None,
 ) -> Run:
-    """An earlier result in `out` stays whole until this one is. `progress` is told how many more frames are done."""
+    """An earlier result in `out` stays whole until this one is. `progress` is told how many more steps are done."""
     _check_replaceable(out, sequence)
     work = out / UNFINISHED
     _discard(work)
-    run = Recorder.create(work, sequence, settings, seed, scene_path=scene_path, detections_path=detections_path)
-    write_tracks(work, sequence, Stepper(run).advance(), progress)
+    run = Recorder.create(
+        work, sequence, settings, seed, smoothed=smooth, scene_path=scene_path, detections_path=detections_path
+    )
+    if smooth:
+        write_tracks(work, sequence, _smoothed(run, sequence, settings, progress), lambda _: None)
+    else:
+        write_tracks(work, sequence, Stepper(run).advance(), progress)
     run.sync()
     run.close()
     if not (work / HEADER).is_file() or Header.read(work) != run.header:
@@ -82,6 +90,15 @@ def write_tracks(
         for file in (poses, structure):
             file.flush()
             os.fsync(file.fileno())
+
+
+def _smoothed(
+    run: Recorder, sequence: Sequence, settings: Settings, progress: Callable[[int], object]
+) -> Iterator[Belief]:
+    causal = Filter(build_model(sequence.scene, settings), run.header.seed)
+    snapshots = smoothing.smooth(causal, list(sequence.observations()), lambda: progress(1))
+    while batch := list(islice(snapshots, _BATCH_FRAMES)):
+        yield from run.extend(batch)
 
 
 def _pose_rows(batch: list[tuple[int, Belief]], scene_id: int, object_ids: dict[str, int]) -> Iterator[str]:

@@ -14,9 +14,7 @@ from sgcore.geometry import quaternion
 from sgcore.geometry.pose import Pose
 from sgcore.inference.factored import cross_matrices, widened
 from sgcore.model.default.particles import BIAS, POSE, POSITION, RATES, TURN
-from sgcore.model.settings import DefaultSettings
 
-_SIGMA_COMMON_BIAS = 0.012
 _COAST_SECONDS = 2.0  # how long a velocity lasts
 _SIGMA_RATES = np.repeat([0.05, 0.15], 3)  # m/s and rad/s, before anything is known
 _SHAKE = np.repeat([0.03, 0.05], 3)  # their change in √s, before it is learned
@@ -39,29 +37,33 @@ class CameraBelief:
     travel: Floats  # of `trailing` in the last prediction
 
     @staticmethod
-    def first(given: Pose | None, pivot: Floats, settings: DefaultSettings) -> "CameraBelief":
+    def first(given: Pose | None, pivot: Floats, sigma_bias: float) -> "CameraBelief":
         """The scene's frame is the world's if that is given, and else the first camera's."""
         pose = given or Pose.identity()
-        sigmas = np.r_[np.zeros(6), _SIGMA_RATES * (given is None), _SIGMA_COMMON_BIAS * settings.depth_bias]
+        sigmas = np.r_[np.zeros(6), _SIGMA_RATES * (given is None), sigma_bias]
         zero = np.zeros(BIAS + 1)
         return CameraBelief(pose, pivot, zero, np.diag(sigmas), given, np.ones(6), zero[POSE], pose.position, zero[:3])
+
+    @property
+    def factors(self) -> int:
+        return self.loadings.shape[1]
 
     @cached_property
     def axes(self) -> Floats:
         return quaternion.to_matrix(self.T_scene_camera.wxyz)
 
-    def predicted(self, given: Pose | None, seconds: float, settings: DefaultSettings) -> "CameraBelief":
+    def predicted(self, given: Pose | None, seconds: float, drift: float) -> "CameraBelief":
         """Its new noise comes as new factors, after the old ones."""
         if given is not None and self.given is not None:
             pose = self.T_scene_camera @ self.given.inverse() @ given
             moved = replace(self, T_scene_camera=pose, given=given)._trailed(seconds)
             noise = np.zeros((BIAS + 1, 3))
             noise[POSITION] = moved.axes * (_DRIFT_SIDEWAYS, _DRIFT_SIDEWAYS, 1)
-            noise *= settings.camera_drift * np.linalg.norm(moved.travel) ** 0.5
+            noise *= drift * np.linalg.norm(moved.travel) ** 0.5
             return replace(moved, loadings=np.hstack([self.loadings, noise]))
         kept = np.exp(-seconds / _COAST_SECONDS)
         reach = _COAST_SECONDS * (1 - kept)
-        state = np.column_stack([self.mean, widened(self.loadings, 6)])
+        state = np.column_stack([self.mean, widened(self.loadings, self.factors + 6)])
         kick = self._pose_axes * (_SHAKE * self.shake * reach**0.5)
         state[POSE] += reach * state[RATES]
         state[RATES] *= kept

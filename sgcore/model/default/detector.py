@@ -49,7 +49,9 @@ class Verdict:
     unexplained: Bools  # (D,): rows that no particle accounts for
 
 
-def judge(sight: Sight, owners: Ints, seen: Pose, noise: Noise, unseen_seconds: Floats, p_outlier: float, has_moved: bool) -> Verdict:
+def judge(
+    sight: Sight, owners: Ints, seen: Pose, noise: Noise, unseen_seconds: Floats, p_outlier: float, has_moved: bool
+) -> Verdict:
     """`owners` are the objects that the rows of `seen` may be, and `unseen_seconds` when each object last had one."""
     particles, count = sight.particles, len(sight.particles)
     which, rows = np.nonzero(particles.owner[:, None] == owners)

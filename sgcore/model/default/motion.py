@@ -17,10 +17,12 @@ from sgcore.model.default.particles import (
     SETTLING_SECONDS,
     STATE_SIZE,
     TURN,
+    VELOCITY,
     Motion,
     Particles,
     normalised,
     ranks_within,
+    starts_of,
 )
 
 # By Motion, in one √s: the change of velocity (m/s) and of spin (rad/s); a rider's slip (m and rad).
@@ -34,6 +36,7 @@ _CHANGE_RATE = 2.0  # per second, between gentle and brisk
 _RECLAIM = 1.0
 _STOP_RATE = 0.5
 _RIDE_RATE = 15.0
+_RIDING = 0.01  # less probable rides are not followed
 _LOG_CREDIBLE = np.log(0.02)  # only a move that is believed in can end; else a detector's drift could pass for one
 
 # A sort of story that is improbable now may be the only one to explain the next frames, so each has its share.
@@ -47,6 +50,24 @@ class Rides:
 
     probability: Floats  # (K,), that it rests on an object that is moving
     step: Pose  # (K,), that object's displacement since the last frame
+    followed: Pose  # (K,), each object's own expected pose, to which its riders have now followed it
+
+    @staticmethod
+    def of(particles: Particles, parents: Floats, before: "Rides | None", seconds: float) -> "Rides":
+        """A rider follows the changes in its support's expected pose, so the support's corrections reach it too."""
+        count = len(parents)
+        ahead = particles.mean[:, POSITION] + coasting_seconds(seconds) * particles.mean[:, VELOCITY]
+        positions = np.add.reduceat(particles.weights[:, None] * ahead, starts_of(particles.owner))
+        now, still = Pose(particles.wxyz[particles.leaders].T, positions.T), Pose.identity(count)
+        supports, p_supported = parents[:, :count].argmax(1), parents[:, :count].max(1)
+        probability = p_supported * particles.p_moving[supports]
+        probability[probability < _RIDING] = 0
+        is_needed = probability.any() or (particles.motion == Motion.CARRIED).any()
+        if before is None or before.followed.shape != now.shape or not is_needed:
+            return Rides(np.zeros(count), still, now)
+        return Rides(
+            probability, Pose.where(p_supported > _RIDING, (now @ before.followed.inverse())[supports], still), now
+        )
 
 
 def branch(particles: Particles, seconds: float, move_rate: float, rides: Rides, most: int) -> Particles:

@@ -71,13 +71,16 @@ class Noise:
         guess, none = PARTS @ [settings.noise_sideways, settings.noise_depth, settings.noise_rotation], np.zeros((0, 6))
         return Noise(np.log(guess), np.full(6, _FIRST_LOG_DRIFT), none, none, none, none)
 
-    def with_object(self, diameter: float) -> "Noise":
+    def with_objects(self, diameters: Floats) -> "Noise":
+        if not len(diameters):
+            return self
+        zeros, sizes = np.zeros((len(diameters), 6)), np.clip(diameters[:, None] / _USUAL_DIAMETER, 0.5, 2)
         return replace(
             self,
-            log_own=np.vstack([self.log_own, np.zeros(6)]),
-            size_factors=np.vstack([self.size_factors, np.clip(diameter / _USUAL_DIAMETER, 0.5, 2) ** _SIZE_POWER]),
-            last_residuals=np.vstack([self.last_residuals, np.full(6, np.nan)]),
-            trends=np.vstack([self.trends, np.zeros(6)]),
+            log_own=np.vstack([self.log_own, zeros]),
+            size_factors=np.vstack([self.size_factors, sizes**_SIZE_POWER]),
+            last_residuals=np.vstack([self.last_residuals, zeros + np.nan]),
+            trends=np.vstack([self.trends, zeros]),
         )
 
     @cached_property

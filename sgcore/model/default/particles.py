@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from sgcore.arrays import Bools, Floats, Ints
+from sgcore.arrays import Bools, Floats, Ints, sum_by
 from sgcore.geometry import quaternion
 from sgcore.geometry.pose import Pose
 from sgcore.inference.factored import Factored
@@ -113,6 +113,11 @@ class Particles:
     @cached_property
     def weights(self) -> Floats:
         return np.exp(normalised(self.log_weight + self.log_contact, self.owner))
+
+    @cached_property
+    def p_moving(self) -> Floats:
+        """For each object."""
+        return sum_by(self.owner, self.weights * self.is_moving)
 
     def shifted(self, shift: Floats, errors: Factored) -> "Particles":
         mean = self.mean + shift

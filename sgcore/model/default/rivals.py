@@ -1,4 +1,4 @@
-"""An object's rival places: born from detections that nothing explains, merged when alike, and never quite ruled out."""
+"""An object's rival places: born of unexplained detections, dropped when alike, and never quite ruled out."""
 
 from dataclasses import dataclass, field, replace
 
@@ -11,6 +11,7 @@ from sgcore.scene import SceneObject
 
 _LOG_FLOOR = -12.0  # the odds that an object was put there unseen, or that everything else was a ghost
 _SINKING = 0.98  # under the floor, weights keep their order but return towards it
+_COMPARED = 6  # each rival is compared with so many of its object's strongest
 _SAME_PLACE = 0.025  # metres
 _SAME_ATTITUDE = 0.25  # radians
 
@@ -31,26 +32,25 @@ class Unseen:
         return unseen, np.maximum(log_weights + np.log1p(-p_bad), _LOG_FLOOR + 1)
 
 
-def admitted(particles: Particles, born: Particles, log_weights: Floats, scores: Floats) -> Particles:
+def admitted(
+    particles: Particles, born: Particles, log_weights: Floats, scores: Floats, objects: tuple[SceneObject, ...]
+) -> Particles:
     """Of several born at once to one object, the best scored goes first."""
-    log_weight = log_weights[born.owner] - ranks_within(scores, born.owner)
-    born.terms[:, 0] = log_weight
-    return particles.joined(replace(born, log_weight=log_weight))
-
-
-def surrendered(particles: Particles, born: Particles, objects: tuple[SceneObject, ...]) -> Particles:
-    """Without the rivals that stood for what have just been born as objects of their own."""
-    kinds, radii = np.array([item.kind for item in objects]), np.array([item.shape.diameter / 2 for item in objects])
-    apart = np.linalg.norm(particles.mean[:, None, POSITION] - born.mean[:, POSITION], axis=-1)
-    taken = ((kinds[particles.owner, None] == kinds[born.owner]) & (apart < radii[born.owner])).any(1)
-    taken[particles.leaders] = False
-    return particles[np.flatnonzero(~taken)]
+    if len(particles) and (firsts := np.flatnonzero(born.owner > particles.owner[-1])).size:
+        particles = _surrendered(particles, born[firsts], objects)
+    log_weight, terms = log_weights[born.owner] - ranks_within(scores, born.owner), np.zeros_like(born.terms)
+    terms[:, 0] = log_weight
+    return particles.joined(replace(born, log_weight=log_weight, terms=terms))
 
 
 def tidied(particles: Particles) -> Particles:
+    """Without the rivals that repeat a stronger one, and with none of the rest far below the floor."""
     rivals = np.flatnonzero(particles.is_established)
-    owner, log_weight = particles.owner[rivals], particles.log_weight[rivals]
-    weaker, stronger = rivals[np.array(np.nonzero((owner[:, None] == owner) & (log_weight[:, None] < log_weight)))]
+    rivals = rivals[np.lexsort((-particles.log_weight[rivals], particles.owner[rivals]))]
+    owners = particles.owner[rivals]
+    strongest = owners.searchsorted(owners)[:, None] + np.arange(_COMPARED)
+    places, ranks = np.nonzero(strongest < np.arange(len(rivals))[:, None])
+    weaker, stronger = rivals[places], rivals[strongest[places, ranks]]
     apart = particles.mean[weaker, POSITION] - particles.mean[stronger, POSITION]
     alike = np.abs(np.vecdot(particles.wxyz[weaker], particles.wxyz[stronger])) > np.cos(_SAME_ATTITUDE / 2)
     if (repeats := weaker[alike & (np.vecdot(apart, apart) < _SAME_PLACE**2)]).size:
@@ -58,3 +58,12 @@ def tidied(particles: Particles) -> Particles:
     lifted = np.maximum(particles.log_weight, _LOG_FLOOR + _SINKING * (particles.log_weight - _LOG_FLOOR))
     log_weight = np.where(particles.is_established, lifted, particles.log_weight)
     return replace(particles, log_weight=normalised(log_weight, particles.owner))
+
+
+def _surrendered(particles: Particles, born: Particles, objects: tuple[SceneObject, ...]) -> Particles:
+    """Without the rivals that stood for what have just been born as objects of their own."""
+    kinds, radii = np.array([item.kind for item in objects]), np.array([item.shape.diameter / 2 for item in objects])
+    apart = np.linalg.norm(particles.mean[:, None, POSITION] - born.mean[:, POSITION], axis=-1)
+    taken = ((kinds[particles.owner, None] == kinds[born.owner]) & (apart < radii[born.owner])).any(1)
+    taken[particles.leaders] = False
+    return particles[np.flatnonzero(~taken)]

@@ -1,5 +1,6 @@
 """Which objects there are: whose each detection is, when a class has another instance, and when one has left."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
@@ -170,7 +171,5 @@ def _distances(view: View, these: Floats, those: Floats, along_ray: float = _ALO
 
 def _take_nearest(waiting: list[SceneObject], pose: Pose) -> SceneObject:
     """By the poses that the scene states; failing those, the first."""
-    distances = [
-        np.inf if item.pose is None else np.linalg.norm(item.pose.position - pose.position) for item in waiting
-    ]
-    return waiting.pop(int(np.argmin(distances)))
+    distances = [np.inf if item.pose is None else math.dist(item.pose.position, pose.position) for item in waiting]
+    return waiting.pop(distances.index(min(distances)))

@@ -10,7 +10,7 @@ from functools import cached_property
 
 import numpy as np
 
-from sgcore.arrays import Bools, Floats, Ints, unit
+from sgcore.arrays import Bools, Floats, Ints, sum_by, unit
 from sgcore.geometry import quaternion
 from sgcore.geometry.graph import WORLD
 from sgcore.geometry.pose import Pose
@@ -64,9 +64,8 @@ class Settled:
         """(K, K + 2), with TABLE and WORLD last."""
         owners, count = particles.owner[self.particles], len(particles.leaders)
         weights = np.exp(normalised(particles.log_weight[self.particles] + self.log_odds, owners))
-        return np.bincount(owners * (count + 2) + self.parents % (count + 2), weights, count * (count + 2)).reshape(
-            count, -1
-        )
+        cells = owners * (count + 2) + self.parents % (count + 2)
+        return sum_by(cells, weights, count * (count + 2)).reshape(count, -1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,9 +107,9 @@ class Settler:
     prior: TablePrior
     settings: DefaultSettings
 
-    def settle(self, last_up: Floats | None, search: bool, last_parents: Floats) -> Settled:
-        """`search` looks for a better direction of gravity than the last; `last_parents` are (K, K) probabilities."""
-        guess = self._guess(last_up, search)
+    def settle(self, last: Plane | None, search: bool, last_parents: Floats) -> Settled:
+        """`search` looks for a better direction of gravity; `last_parents` are (K, K + 2) probabilities."""
+        guess = self._guess(last.up if last else None, search)
         contacts = self._linearise(guess)
         factors, root, surprises, variances = self._solve(guess, contacts, last_parents)
         terms = self._terms(guess, surprises, variances)
@@ -120,7 +119,7 @@ class Settler:
         which, parents = supports.particles[kept], supports.parents[kept]
         tilt_noise = diagonals(contacts.own_covariances)[kept, TILT] * (1 / stance.levelling[which, None] - 1) + 1e-12
         noise = np.column_stack([tilt_noise, np.where(parents == WORLD, _IGNORED, supports.gap_noise[kept])])
-        errors = Factored(self._own[which], widened(self._loadings[which], len(factors) - old))
+        errors = Factored(self._own[which], widened(self._loadings[which], len(factors)))
         given = condition(errors, contacts.rows, contacts.shared[kept], contacts.residuals[kept], noise)
         shift = given.shift + given.errors.loadings @ factors
         wxyz = quaternion.multiply(quaternion.from_rotation_vector(shift[:, TURN].T), self.particles.wxyz[which].T)

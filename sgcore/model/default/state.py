@@ -10,14 +10,14 @@ from sgcore.geometry.graph import WORLD
 from sgcore.geometry.pose import Pose
 from sgcore.geometry.shape import FACE_NAMES, FACE_NORMALS, PLANE
 from sgcore.model.default.camera import CameraBelief
-from sgcore.model.default.motion import coasting_seconds
+from sgcore.model.default.motion import Rides, coasting_seconds
 from sgcore.model.default.noise import Noise
 from sgcore.model.default.particles import NEWBORN, TERMS, VELOCITY, Particles, best_of_each, starts_of
 from sgcore.model.default.rivals import Unseen
 from sgcore.model.default.roster import Roster
 from sgcore.model.default.settling import CONTACT_TERMS, Settled
 from sgcore.model.default.supports import TABLE
-from sgcore.model.default.table import TablePrior
+from sgcore.model.default.table import Plane, TablePrior
 from sgcore.model.settings import DefaultSettings
 from sgcore.scene import TABLE_NAME, Scene, SceneObject
 from sgcore.snapshot import UNASSIGNED, Block, Snapshot, Verdicts
@@ -29,19 +29,18 @@ INFERRED_TABLE = SceneObject(TABLE_NAME, PLANE, TABLE_NAME)
 class DefaultState:
     noise: Noise
     table: TablePrior
-    camera: CameraBelief | None = None  # None until the first detection
+    camera: CameraBelief
     roster: Roster = field(default_factory=Roster)
     particles: Particles = field(default_factory=lambda: Particles.at(np.zeros(0, int), Pose.identity(0), 0))
     unseen: Unseen = field(default_factory=Unseen)
     time: float = 0.0  # of the last frame that the detector was run on
     seconds: float = 0.0  # between that frame and the one before
-    frames: int = 0  # how many of those there have been
     has_moved: bool = False
-    riding_from: Pose | None = None  # (K,), the objects' poses that their riders have followed so far
+    rides: Rides | None = None
 
-    settled: Settled | None = None  # the last settling; of these particles if `is_settled`
-    is_settled: bool = False
-    parents: Floats = field(default_factory=lambda: np.zeros((0, 2)))  # its (K, K + 2) probabilities
+    settled: Settled | None = None  # None until these particles have been settled
+    plane: Plane | None = None  # the last settling's table,
+    parents: Floats = field(default_factory=lambda: np.zeros((0, 2)))  # and its (K, K + 2) probabilities
 
     # For display alone.
     earlier_places: Ints = field(default_factory=lambda: np.zeros(0, int))  # see `places`
@@ -53,24 +52,24 @@ class DefaultState:
     def places(self) -> Ints:
         """Where each particle is in its object's block; under its likeliest support, if it has several."""
         rows, owners = np.arange(len(self.particles)), self.particles.owner
-        if self.is_settled and self.settled is not None:
+        if self.settled is not None:
             rows, owners = best_of_each(self.settled.log_odds, self.settled.particles), owners[self.settled.particles]
         return rows - starts_of(owners)[self.particles.owner]
 
 
 def snapshot(state: DefaultState, scene: Scene, settings: DefaultSettings) -> Snapshot:
     """One block for each object that is present, and one for the table."""
-    if state.camera is None:
+    if not state.roster.objects:
         return Snapshot((), (), state.given_camera or Pose.identity())
-    settled, particles, roster = _current(state, state.camera), state.particles, state.roster
+    settled, particles, roster = state.settled or _unsettled(state), state.particles, state.roster
     which, poses, camera, plane = settled.particles, settled.poses, settled.T_scene_camera, settled.plane
     if state.idle_seconds:
         coasted = particles.mean[which, VELOCITY].T * coasting_seconds(state.idle_seconds)
         poses = Pose(poses.wxyz, poses.position + coasted)
-        moved = state.camera.predicted(state.given_camera, state.idle_seconds, settings).T_scene_camera
+        moved = state.camera.predicted(state.given_camera, state.idle_seconds, settings.camera_drift).T_scene_camera
         camera = camera @ state.camera.T_scene_camera.inverse() @ moved
     faces = _faces(settled, particles)
-    covariances, table_pose = settled.covariances, plane and plane.pose
+    covariances, table_pose = settled.covariances, plane.pose if plane else None
     if state.given_camera is not None:  # the filter lets the extrinsics drift, but the user's world stays theirs
         T_world_scene, camera = state.given_camera @ camera.inverse(), state.given_camera
         turn = quaternion.to_matrix(T_world_scene.wxyz)
@@ -122,13 +121,11 @@ def snapshot(state: DefaultState, scene: Scene, settings: DefaultSettings) -> Sn
     )
 
 
-def _current(state: DefaultState, camera: CameraBelief) -> Settled:
-    if state.is_settled and state.settled is not None:
-        return state.settled
-    count, known = len(state.roster.objects), len(state.parents)
-    parents = np.full(count, WORLD)
-    parents[:known] = (state.parents.argmax(1) + 2) % (known + 2) - 2
-    return Settled.unsettled(state.particles, camera, parents, state.settled and state.settled.plane)
+def _unsettled(state: DefaultState) -> Settled:
+    """Each object keeps the parent that it last had."""
+    present, parents = np.append(state.roster.present, [True, True]), state.parents
+    likeliest = ((parents + 1e-9 * np.arange(parents.shape[1])) * present).argmax(1)
+    return Settled.unsettled(state.particles, state.camera, (likeliest + 2) % parents.shape[1] - 2, state.plane)
 
 
 def _faces(settled: Settled, particles: Particles) -> Ints:

@@ -1,6 +1,6 @@
 """Where the table is. No detector reports it, so it is searched for among the objects' resting faces."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from scipy.special import ndtr
@@ -43,9 +43,10 @@ class Plane:
 class TablePrior:
     """What is known of the table apart from the objects now at rest on it."""
 
-    usual_up: Floats  # summed over the frames so far
-    camera_sides: Floats  # (3, 3): the sum of x·xᵀ of the camera's x axis, which is usually level
-    frames: int
+    usual_up: Floats = field(default_factory=lambda: np.zeros(3))  # summed over the frames so far
+    # The sum of x·xᵀ of the camera's x axis, which is usually level.
+    camera_sides: Floats = field(default_factory=lambda: np.zeros((3, 3)))
+    frames: int = 0
     stated_up: Floats | None = None
     anchor: Plane | None = None  # the user's table, or where the table was when something left it
     anchor_sigmas: tuple[float, float] = (0.0, 0.0)  # of height and tilt
