@@ -4,9 +4,9 @@ from playwright.sync_api import expect
 
 _COUNT_COLOUR = """(canvas, [colour, slack]) => {
     const {data} = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
+    const matches = at => colour.every((value, channel) => Math.abs(data[at + channel] - value) <= slack);
     let count = 0;
-    for (let at = 0; at < data.length; at += 4)
-        count += data[at + 3] === 255 && colour.every((value, channel) => Math.abs(data[at + channel] - value) <= slack);
+    for (let at = 0; at < data.length; at += 4) count += data[at + 3] === 255 && matches(at);
     return count;
 }"""
 

@@ -85,7 +85,8 @@ def test_boxes_are_never_over_another_frames_photo(page, run):
     page.evaluate("""() => {
         const fetchNow = window.fetch, viewport = document.querySelector(".viewport");
         let calls = 0;  // photos arrive late, and out of order
-        window.fetch = (...given) => new Promise(go => setTimeout(go, 70 * (calls++ % 3))).then(() => fetchNow(...given));
+        const delay = () => new Promise(go => setTimeout(go, 70 * (calls++ % 3)));
+        window.fetch = (...given) => delay().then(() => fetchNow(...given));
         window.seen = [];
         (function look() {
             const canvas = viewport.querySelector("canvas");

@@ -5,7 +5,7 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from benchmarks.live_app import Server
-from tests.browser.driving import button, go_to, open_run, pixels_of, shows
+from tests.browser.driving import button, go_to, pixels_of, shows
 
 # The colour at a pixel of the image, wherever the page has put that on its canvas.
 _COLOURS_AT = """(canvas, pixels) => pixels.map(([x, y]) => {
@@ -63,14 +63,16 @@ def test_dope_on_scene_49_goes_on_past_its_images(page, shared, tmp_path):
 def test_scene_17_shows_its_stacks_contacts_and_trees(page, shared, tmp_path):
     dataset = shared / "data/poses/ycbv-stacks"
     page.emulate_media(color_scheme="dark")
-    with Server(tmp_path, dataset) as server:
-        open_run(page, server, dataset / "test/000017", dataset / "results/perturbed_ycbv-test.csv")
+    with Server(
+        tmp_path, dataset / "test/000017", "--detections", dataset / "results/perturbed_ycbv-test.csv"
+    ) as server:
+        page.goto(server.link)
         button(page, "Mean").click()
         page.keyboard.press("End")
         shows(page, 296)
         edges = page.locator(".tree").first.get_attribute("aria-label").split(", ")
-        assert sum(" on obj_" in edge for edge in edges) >= 2
+        assert {"obj_000001 on table", "obj_000004 on obj_000001"} <= set(edges)
         with_squares = pixels_of(page, "#ffffff", 60)
         button(page, "Contacts").click()
-        page.wait_for_timeout(500)
+        expect(page.locator(".waiting")).to_have_count(0)
         assert pixels_of(page, "#ffffff", 60) < with_squares - 50

@@ -38,11 +38,13 @@ def test_search_preview_and_a_second_detector(page, server, stack):
     expect(page.locator(".tile h3")).to_have_text(["000001"])
     page.locator(".tile h3").click()
     expect(page.locator(".facts")).to_contain_text("0.93")
-    drop(page, "mine.csv", "".join(stack.results.read_text().splitlines(True)[:30]))
-    expect(page.locator(".facts")).to_contain_text("30 in 10 frames")
+    drop(page, "mine.csv", "".join(stack.results.read_text().splitlines(True)[15::18]))  # from frame 15, every sixth
+    expect(page.locator(".facts")).to_contain_text("10 in 10 frames")
     expect(page.get_by_label("Detector").locator("option")).to_have_count(2)
     button(page, "Run the filter").click()
-    shows(page, 10)
+    shows(page, 15)
+    page.keyboard.press("n")
+    shows(page, 21)
     expect(page.get_by_role("banner")).to_contain_text("mine")
 
 

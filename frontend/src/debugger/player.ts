@@ -27,6 +27,14 @@ export class Player {
     this.seek(this.session.index.value + by);
   }
 
+  /** To the nearest frame with detections in this direction, if there is one. */
+  stepDetection(by: 1 | -1) {
+    const { detected } = this.session.info;
+    let index = this.session.index.value + by;
+    while (detected[index] === false) index += by;
+    if (detected[index]) this.seek(index);
+  }
+
   stepStage(by: number) {
     const count = Math.max(this.session.info.stages.length, 1);
     const now = this.session.index.value * count + (this.session.stage.value ?? count - 1);

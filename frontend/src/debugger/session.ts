@@ -29,7 +29,10 @@ export class Session {
   readonly hovered = signal<string>();
   readonly highlighted = computed(() => this.hovered.value ?? place.selected.value);
 
-  readonly index = computed(() => this.indexOf(place.frame.value ?? -Infinity));
+  /** With no frame named, the first that has detections: a detector may have run on only a few. */
+  readonly index = computed(() =>
+    place.frame.value === null ? Math.max(this.info.detected.indexOf(true), 0) : this.indexOf(place.frame.value),
+  );
 
   /** Counted from 0; null is the last, which is the one that is recorded. */
   readonly stage = computed(() => {

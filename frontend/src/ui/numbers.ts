@@ -13,5 +13,5 @@ export const count = (amount: number, noun: string) =>
 /** About three significant digits, and every digit before the point. */
 export function figure(value: number): string {
   const size = Math.abs(value);
-  return value.toFixed(size >= 100 || Number.isInteger(+value.toFixed(2)) ? 0 : size >= 10 ? 1 : 2).replace("-", "−");
+  return value.toFixed(size >= 100 || size === 0 ? 0 : size >= 10 ? 1 : 2).replace("-", "−");
 }

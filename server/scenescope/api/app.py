@@ -8,9 +8,10 @@ from fastapi.responses import FileResponse, JSONResponse, PlainTextResponse
 from starlette.requests import ClientDisconnect
 
 from scenescope.api.catalogue import Catalogue
+from scenescope.api.derived import Derived
 from scenescope.api.guard import Guard
 from scenescope.api.library import Library
-from scenescope.api.previews import Previews
+from scenescope.api.previews import preview_of
 from scenescope.api.problems import describe
 from scenescope.api.routes import Services, exports, runs, scenes, socket, uploads
 from scenescope.api.worker import Workers
@@ -27,7 +28,8 @@ _PAGE_HEADERS = {
 
 def create_app(library: Library, workers: Workers, token: str, ticket: str | None = None) -> FastAPI:
     app = FastAPI(title="Scenescope", openapi_url="/api/openapi.json", docs_url=None, redoc_url=None)
-    app.state.services = Services(library, Previews(library), Catalogue(library, workers))
+    previews = Derived(library, lambda _, sequence: preview_of(sequence), capacity=512)
+    app.state.services = Services(library, previews, Catalogue(library, workers))
     app.add_middleware(Guard, token=token, ticket=ticket)
     for error in (UserError, OSError, RequestValidationError, ClientDisconnect):
         app.add_exception_handler(error, _refuse)

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from scenescope import limits
 from scenescope.access import UNRESTRICTED
+from scenescope.api.derived import Derived
 from scenescope.api.library import Library
 from scenescope.api.messages import Recipe, RunCard
 from scenescope.api.subjects import OpenRun, OpenStill, Subject
@@ -27,6 +28,7 @@ class Catalogue:
     def __init__(self, library: Library, workers: Workers) -> None:
         self._library, self._workers, self._workspace = library, workers, Workspace(library.workspace)
         self._opened = lru_cache(_MOST_OPEN)(self._open)
+        self._stills = Derived(library, OpenStill, _MOST_OPEN)
         self._starting = threading.Lock()  # two tabs that open one scene share one run
 
     def headers(self) -> dict[Path, Header]:
@@ -44,7 +46,7 @@ class Catalogue:
             return self._opened(folder.resolve(), self._header(folder).created)
         if not path.exists():
             raise UserError(f"There is no run at {path}. It may have been moved or deleted.")
-        return OpenStill(path, self._library.open(path, None))
+        return self._stills.get(path)
 
     def open_run(self, text: str) -> OpenRun:
         if not isinstance(subject := self.open(text), OpenRun):

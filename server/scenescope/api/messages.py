@@ -142,6 +142,7 @@ class RunInfo:
     frames: list[int]
     times: list[float]
     photos: list[bool]
+    detected: list[bool]  # whether each frame has detections
     stages: list[str]
     layers: list[Layer]  # those that have anything to show
     default_layers: list[Layer]

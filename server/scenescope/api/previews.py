@@ -1,12 +1,9 @@
 """A look at a scene before anything runs, so that a wrong unit or axis is seen at once."""
 
-from collections.abc import Iterable
 from dataclasses import asdict, replace
-from pathlib import Path
 
 import numpy as np
 
-from scenescope.api.library import Library
 from scenescope.api.messages import Preview
 from scenescope.api.views import camera_size, object_info
 from scenescope.belief import Belief, Moment
@@ -20,28 +17,7 @@ from sgcore.geometry.pose import Pose
 from sgcore.snapshot import Block, Snapshot
 
 
-class Previews:
-    """Kept until one of the files that they were made from changes."""
-
-    def __init__(self, library: Library) -> None:
-        self._library = library
-        self._kept: dict[tuple[Path, Path | None], tuple[Preview, dict[Path, int | None]]] = {}
-
-    def get(self, scene: Path, detections: Path | None) -> Preview:
-        preview, stamps = self._kept.get((scene, detections), (None, {}))
-        if preview is None or _stamps(stamps) != stamps:
-            sequence = self._library.open(scene, detections)
-            folders = [frame.image.parent for frame in sequence.frames[:1] if frame.image]
-            preview = _preview(sequence)
-            self._kept[scene, detections] = preview, _stamps([scene, *sequence.sources, *folders])
-        return preview
-
-
-def _stamps(paths: Iterable[Path]) -> dict[Path, int | None]:
-    return {path: path.stat().st_mtime_ns if path.exists() else None for path in paths}
-
-
-def _preview(sequence: Sequence) -> Preview:
+def preview_of(sequence: Sequence) -> Preview:
     scene, frames, palette = sequence.scene, sequence.frames, Palette(sequence.scene)
     detected = [frame.observation.detections for frame in frames if frame.observation.detections]
     distances = np.linalg.norm(

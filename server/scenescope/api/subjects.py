@@ -19,6 +19,7 @@ from scenescope.runs.still import still_moment
 from scenescope.sequence import Sequence
 from scenescope.settings import resolve_settings
 from scenescope.timeline import Timeline as History
+from sgcore.model.settings import ThesisSettings
 from sgcore.scene import WORLD_NAME, Scene
 
 
@@ -54,11 +55,13 @@ class OpenRun:
 
     @cached_property
     def info(self) -> RunInfo:
-        run, ids, times, photos, has_truth = self._run, [], [], [], False
+        run, has_truth = self._run, False
+        ids, times, photos, detected = [], [], [], []
         for frame in map(run.frame, range(run.frame_count)):
             ids.append(frame.observation.frame)
             times.append(frame.observation.time)
             photos.append(self._readable(frame.image) is not None)
+            detected.append(bool(frame.observation.detections))
             has_truth |= frame.truth is not None
         if not ids:
             raise UserError(f"{run.folder}: this run has no frames yet. Reload once it has one.")
@@ -72,6 +75,7 @@ class OpenRun:
             frames=ids,
             times=times,
             photos=photos,
+            detected=detected,
             stages=run.header.stages,
             layers=_layers(run.scene, set() if has_truth else {"truth"}),
             default_layers=list(DEFAULT_LAYERS),
@@ -151,7 +155,9 @@ class OpenRun:
 
 class OpenStill:
     def __init__(self, path: Path, sequence: Sequence) -> None:
-        self._moment = still_moment(sequence, resolve_settings(sequence.model, preset="thesis"))
+        settings = resolve_settings(sequence.model, preset="thesis")
+        assert isinstance(settings, ThesisSettings)
+        self._moment = still_moment(sequence, settings)
         self.info = RunInfo(
             path=str(path),
             title=sequence.name,
@@ -162,6 +168,7 @@ class OpenStill:
             frames=[0],
             times=[0],
             photos=[self.photo(0) is not None],
+            detected=[False],
             stages=[],
             layers=_layers(sequence.scene, {"truth", "detections", "rays", "trails", "ellipsoids"}),
             default_layers=list(DEFAULT_LAYERS),

@@ -7,7 +7,8 @@ import "./collage.css";
 /** The heaviest particles side by side, as in the thesis's Fig. 3-3a. */
 export function Collage({ session, shown: { view, photo } }: { session: Session; shown: Shown }) {
   const columns = Math.ceil(Math.sqrt(view.cells.length));
-  if (columns === 0) return <p class="empty">No object is believed present yet. Step on to a frame with detections.</p>;
+  if (columns === 0)
+    return <p class="empty">No object is believed present yet. Press N for the next frame with detections.</p>;
   const aspect = (columns * view.camera.width) / (Math.ceil(view.cells.length / columns) * view.camera.height);
   return (
     <div class="collage" style={{ "--columns": columns, "--aspect": aspect }}>

@@ -16,7 +16,8 @@ const SCALE = { least: 0.55, usual: 0.95, most: 1.3 };
 
 function whyEmpty(view?: FrameView): string | undefined {
   if (!view?.filtered) return "Waiting for the filter to reach this frame.";
-  if (view.objects.length === 0) return "No object is believed present yet. Step on to a frame with detections.";
+  if (view.objects.length === 0)
+    return "No object is believed present yet. Press N for the next frame with detections.";
   if (view.trees.length === 0)
     return "These particles have only weights and poses. Give them parents to see what rests on what.";
 }

@@ -108,7 +108,7 @@ function PlotReading({ session, timeline, plot }: RowProps & { plot: Plot }) {
         <span key={label} class={order % 2 ? "" : "first"}>
           {order > 0 && " · "}
           {label} {amount(values[column])}
-          {band && <span class="muted"> (expects {amount(band[column])})</span>}
+          {band && Number.isFinite(band[column]) && <span class="muted"> (expects {amount(band[column])})</span>}
         </span>
       ))}
     </span>

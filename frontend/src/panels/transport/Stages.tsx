@@ -7,6 +7,7 @@ const MEANINGS: Record<string, string> = {
   predict: "Each particle moves on by the dynamics, before this frame's detections are seen.",
   weigh: "Each particle is weighted by how well it explains this frame's detections.",
   resample: "If few particles hold most of the weight, heavy ones are copied and light ones dropped.",
+  settle: "The table and what rests on what are inferred, and those contacts correct the poses.",
   rejuvenate: "A sweep of moves that change poses and what rests on what, and leave the posterior as it is.",
 };
 

@@ -81,6 +81,8 @@ export function Transport({ session, player }: Props) {
           { key: "Shift+ArrowRight", does: "Next stage", run: () => player.stepStage(1) },
         ]
       : []),
+    { key: "p", does: "Previous detections", run: () => player.stepDetection(-1) },
+    { key: "n", does: "Next detections", run: () => player.stepDetection(1) },
     { key: "Home", does: "First frame", run: () => player.seek(0) },
     { key: "End", does: "Last frame", run: () => player.seek(player.last) },
   ]);

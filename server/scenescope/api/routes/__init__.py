@@ -7,14 +7,15 @@ from fastapi import Depends
 from starlette.requests import HTTPConnection
 
 from scenescope.api.catalogue import Catalogue
+from scenescope.api.derived import Derived
 from scenescope.api.library import Library
-from scenescope.api.previews import Previews
+from scenescope.api.messages import Preview
 
 
 @dataclass(frozen=True)
 class Services:
     library: Library
-    previews: Previews
+    previews: Derived[Preview]
     catalogue: Catalogue
 
 
