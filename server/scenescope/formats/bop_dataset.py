@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +14,7 @@ from scenescope.errors import UserError
 from scenescope.formats.bop_frames import numbers, whole_key
 from scenescope.formats.meshes import shape_with_mesh
 from scenescope.formats.rows import METRES, checked_poses
-from sgcore.arrays import unit
+from sgcore.arrays import Floats, unit
 from sgcore.geometry import quaternion
 from sgcore.geometry.camera import Camera
 from sgcore.geometry.shape import Shape
@@ -24,6 +24,7 @@ from sgcore.scene import SceneObject
 _MODEL_FOLDERS = ("models", "models_cad", "models_eval", "models_reconst")
 _MESH_SUFFIXES = (".ply", ".obj", ".glb", ".stl")
 _MM = METRES["mm"]
+_LEAST_PIVOT = 1e-4  # metres; less is rounding
 
 
 def object_name(id_: int) -> str:
@@ -109,7 +110,7 @@ def _shape(info: Any, mesh: Path | None, where: str, access: Access) -> Shape:
             f"{where}: the object has neither a size nor a mesh. Add its min_x, min_y, min_z, size_x, size_y and "
             "size_z in mm, or check that the detections belong to this data set."
         )
-    symmetry, size, centre = _symmetry(info, where), None, None
+    size, centre = None, None
     if "size_x" in info:
         size, low = (
             np.array([numbers([info], f"{key}_{axis}", 1, lambda _: where).item() for axis in "xyz"]) * _MM
@@ -119,19 +120,36 @@ def _shape(info: Any, mesh: Path | None, where: str, access: Access) -> Shape:
             raise UserError(f"{where}: size_x, size_y and size_z should be positive.")
         centre = low + size / 2
         if mesh is None:
-            return Shape(size, centre, symmetry)
+            return Shape(size, centre, _symmetry(info, centre, where))
     assert mesh is not None
-    return shape_with_mesh(mesh, _MM, access, symmetry, size, centre, "BOP has both in millimetres.")
+    shape = shape_with_mesh(mesh, _MM, access, Symmetry(), size, centre, "BOP has both in millimetres.")
+    return replace(shape, symmetry=_symmetry(info, shape.centre, where))
 
 
-def _symmetry(info: dict[str, Any], where: str) -> Symmetry:
+def _symmetry(info: dict[str, Any], centre: Floats, where: str) -> Symmetry:
     discrete, continuous = (info.get(f"symmetries_{kind}") or [] for kind in ("discrete", "continuous"))
     if not isinstance(discrete, list) or not isinstance(continuous, list):
         raise UserError(f"{where}: symmetries_discrete and symmetries_continuous should be lists.")
     key = "symmetries_discrete"
     matrices = numbers([{key: matrix} for matrix in discrete], key, 16, lambda _: where).reshape(-1, 4, 4)
-    turns = checked_poses(matrices[:, :3, :3].reshape(-1, 9), matrices[:, :3, 3], lambda _: f"{where}, {key}").wxyz
+    turns = checked_poses(matrices[:, :3, :3].reshape(-1, 9), matrices[:, :3, 3] * _MM, lambda _: f"{where}, {key}")
     axes = numbers(continuous, "axis", 3, lambda _: f"{where}, symmetries_continuous")
     if not axes.any(1).all():
         raise UserError(f"{where}: the axis of a continuous symmetry should not be zero.")
-    return Symmetry(np.c_[quaternion.IDENTITY, turns], unit(axes[0]) if len(axes) else None)
+    axis = unit(axes[0]) if len(axes) else None
+    # Each symmetry says A·pivot = b: a turn leaves the pivot in place, and the spin's axis passes through it.
+    equations = [(np.eye(3) - matrix[:3, :3], matrix[:3, 3]) for matrix in turns.matrix()]
+    if axis is not None:
+        offset = numbers([{"offset": [0, 0, 0]} | continuous[0]], "offset", 3, lambda _: where)[0] * _MM
+        across = np.eye(3) - np.outer(axis, axis)
+        equations.append((across, across @ offset))
+    return Symmetry(np.c_[quaternion.IDENTITY, turns.wxyz], axis, _pivot(equations, centre))
+
+
+def _pivot(equations: list[tuple[Floats, Floats]], centre: Floats) -> Floats:
+    """From the centre. Where a whole axis stays in place, to within rounding, it is the nearest point of that."""
+    if not equations:
+        return np.zeros(3)
+    left, right = (np.concatenate(side) for side in zip(*equations, strict=True))
+    pivot = np.linalg.lstsq(left, right - left @ centre, rcond=0.05)[0]
+    return pivot if np.linalg.norm(pivot) >= _LEAST_PIVOT else np.zeros(3)

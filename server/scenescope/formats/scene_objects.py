@@ -160,7 +160,8 @@ class SceneDocument:
             if len(turns) > _MOST_TURNS:
                 raise self.mistake(f"object {entry.name!r}", "its turns combine into endlessly many. Check their axes.")
         turns += map(np.array, entry.symmetry.rotations_wxyz)
-        return Symmetry(np.array(turns).T, None if entry.symmetry.spin is None else np.array(entry.symmetry.spin))
+        axis = None if entry.symmetry.spin is None else np.array(entry.symmetry.spin)
+        return Symmetry(np.array(turns).T, axis, np.array(entry.symmetry.pivot) * self.metres)
 
     def _parents_first(self, parents: Mapping[str, str | None], key: str, *roots: str) -> list[str]:
         for child, parent in parents.items():

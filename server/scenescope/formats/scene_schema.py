@@ -169,7 +169,7 @@ class Turn(Keys):
 
 
 class SymmetryKeys(Keys):
-    """Rotations about the box's centre after which the object looks the same."""
+    """Rotations after which the object looks the same."""
 
     spin: Direction | None = None
     """Any rotation about this axis."""
@@ -177,6 +177,8 @@ class SymmetryKeys(Keys):
     """These, and all their combinations."""
     rotations_wxyz: Annotated[list[Quaternion], Field(max_length=360)] = []
     """Further ones, one by one."""
+    pivot: Vector = [0, 0, 0]
+    """The point that they all leave in place, from the box's centre."""
 
 
 class MeshKeys(Keys):

@@ -78,6 +78,7 @@ def _object(item: SceneObject, id_: int | None, mesh: str | None) -> dict[str, A
         symmetry=_without_empty(
             spin=None if symmetry.axis is None else _direction(symmetry.axis),
             rotations_wxyz=_numbers(symmetry.turns.T[1:]),
+            pivot=_numbers(symmetry.pivot) if symmetry.pivot.any() else None,
         ),
         **pose_keys(item.pose),
         supported_by=item.supported_by,
