@@ -34,9 +34,19 @@ class Detections:
         return len(self.kinds)
 
 
+@dataclass(frozen=True)
+class Ruling:
+    """The user's word on an edge, by the objects' names; the parent may also be the table or the world."""
+
+    child: str
+    parent: str
+    holds: bool  # pinned, or else forbidden
+
+
 @dataclass(frozen=True, eq=False)
 class Observation:
     frame: int  # the source's own id
     time: float
     detections: Detections | None  # None: the detector was not run. Empty: it ran and found nothing.
     T_world_camera: Pose | None = None
+    rulings: tuple[Ruling, ...] = ()

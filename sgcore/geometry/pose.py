@@ -9,7 +9,7 @@ import numpy as np
 from sgcore.arrays import Bools, Floats, Ints
 from sgcore.geometry import quaternion
 
-Index = int | slice | Ints | Bools | EllipsisType | None
+Index = int | slice | list[int] | Ints | Bools | EllipsisType | None
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -77,6 +77,13 @@ class Pose:
 
     def __matmul__(self, other: "Pose") -> "Pose":
         return Pose(quaternion.multiply(self.wxyz, other.wxyz), self.apply(other.position))
+
+    def copy(self) -> "Pose":
+        return Pose(self.wxyz.copy(), self.position.copy())
+
+    def __setitem__(self, index: Index, poses: "Pose") -> None:
+        """For filling in a `copy`; poses that have been handed on are never changed."""
+        self.wxyz[:, index], self.position[:, index] = poses.wxyz, poses.position
 
     def __getitem__(self, index: Index | tuple[Index, ...]) -> "Pose":
         batch = (slice(None), *(index if isinstance(index, tuple) else (index,)))

@@ -1,4 +1,4 @@
-"""The rotations about an object's centre that leave it looking the same."""
+"""The rotations that leave it looking the same."""
 
 from dataclasses import dataclass, field
 
@@ -6,18 +6,28 @@ import numpy as np
 
 from sgcore.arrays import Floats, dot
 from sgcore.geometry import quaternion
+from sgcore.geometry.pose import Pose
 
 
 @dataclass(frozen=True, eq=False)
 class Symmetry:
-    """Each of `turns`, combined with any spin about `axis`. Both are in the object's own axes."""
+    """Each of `turns`, combined with any spin about `axis`. All are in the frame of the object's box."""
 
     turns: Floats = field(default_factory=lambda: quaternion.IDENTITY[:, None])  # (4, S), the identity first
     axis: Floats | None = None  # (3,), of unit length
+    pivot: Floats = field(default_factory=lambda: np.zeros(3))  # the point that they all leave in place
 
     @property
     def is_trivial(self) -> bool:
         return self.axis is None and self.turns.shape[1] == 1
+
+    def nearest_pose(self, poses: Pose, target: Floats) -> Pose:
+        """Of the poses that look alike, the one turned most like the `target` quaternion. An object that lies
+        askew in its box may not be symmetric about the box's centre, which then moves."""
+        wxyz = self.nearest(poses.wxyz, target)
+        if not self.pivot.any():
+            return Pose(wxyz, poses.position)
+        return Pose(wxyz, poses.apply(self.pivot) - quaternion.rotate(wxyz, self.pivot))
 
     def nearest(self, wxyz: Floats, target: Floats) -> Floats:
         """Of the orientations that look like `wxyz`, the one closest to `target`."""

@@ -20,7 +20,7 @@ from sgcore.model.default.sight import Sight, newborn
 from sgcore.model.default.state import DefaultState, snapshot
 from sgcore.model.default.table import TablePrior
 from sgcore.model.settings import DefaultSettings
-from sgcore.observation import Detections, Observation
+from sgcore.observation import Detections, Observation, Ruling
 from sgcore.scene import Scene
 from sgcore.snapshot import Snapshot, Verdicts
 
@@ -55,13 +55,18 @@ class DefaultModel:
             return self._weigh(state, found, observation.time)
         if not state.roster.objects:
             return state
-        return self._predict(state, observation.time) if stage == "predict" else self._settle(state)
+        return (
+            self._predict(state, observation.time) if stage == "predict" else self._settle(state, observation.rulings)
+        )
 
     def snapshot(self, state: DefaultState) -> Snapshot:
         return snapshot(state, self.scene, self.settings)
 
     def _predict(self, state: DefaultState, time: float) -> DefaultState:
         settings, particles, seconds = self.settings, state.particles, max(time - state.time, _SHORTEST_STEP)
+        if not settings.sweeps and state.plane is not None:  # a fork has just turned the contacts off
+            particles = replace(particles, log_contact=np.zeros(len(particles)))
+            state = replace(state, plane=None, parents=_with_new_objects(np.zeros((0, 2)), len(state.parents)))
         camera = state.camera.predicted(state.given_camera, seconds, settings.camera_drift)
         has_moved, table = state.has_moved or bool(particles.p_moving.max() > _SURELY_MOVING), state.table
         if has_moved and state.plane is not None and self.scene.table is None:
@@ -103,7 +108,7 @@ class DefaultModel:
         verdict = detector.judge(sight, owners, seen, noise, unseen_seconds, p_outlier, state.has_moved)
         totals = log_totals(particles.log_weight + verdict.log_likelihoods, particles.owner)
         if known:
-            particles, camera, noise = update.absorb(sight, verdict, camera, noise)
+            particles, camera, noise = update.absorb(sight, verdict, camera, noise, self.settings.depth_bias)
         inliers = sum_by(verdict.rows + 1, particles.weights * verdict.trust, len(found) + 1)[1:] + (owners >= known)
 
         unseen, log_newborn = state.unseen.after(reported, totals, unseen_seconds, p_outlier)
@@ -138,11 +143,12 @@ class DefaultModel:
         table = state.table.stated_by(self.scene, pose, has_extrinsics=given is not None)
         return replace(state, camera=camera, particles=particles, table=table, time=time)
 
-    def _settle(self, state: DefaultState) -> DefaultState:
+    def _settle(self, state: DefaultState, rulings: tuple[Ruling, ...]) -> DefaultState:
         particles, roster, frames = state.particles, state.roster, state.table.frames
         if not roster.present.any():
             return state
-        settler = Settler(particles, state.camera, roster.solids, roster.present, state.table, self.settings)
+        allowed = roster.allowed_parents(rulings)
+        settler = Settler(particles, state.camera, roster.solids, roster.present, allowed, state.table, self.settings)
         settled = settler.settle(state.plane, frames <= _SEARCH_EVERY or frames % _SEARCH_EVERY == 0, state.parents)
         return replace(
             state,

@@ -87,7 +87,7 @@ def _combined(snapshot: Snapshot, backward: _Estimate, cast: frozenset[str]) -> 
         other = np.array([backward.names.index(item.name) for _, item in shared])
         ours, theirs = means[own], backward.means[other]
         for column, (_, item) in enumerate(shared):
-            theirs.wxyz[:, column] = item.shape.symmetry.nearest(theirs.wxyz[:, column], ours.wxyz[:, column])
+            theirs[column] = item.shape.symmetry.nearest_pose(theirs[column], ours.wxyz[:, column])
         shift = theirs.position - ours.position
         turn = quaternion.to_rotation_vector(quaternion.multiply(theirs.wxyz, quaternion.inverse(ours.wxyz)))
         doubts = [np.trace(each, axis1=1, axis2=2) + 1e-12 for each in (covariances[own], backward.covariances[other])]

@@ -7,11 +7,13 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from sgcore.arrays import Bools, Floats, Ints
+from sgcore.geometry.graph import WORLD
 from sgcore.geometry.pose import Pose
 from sgcore.geometry.symmetry import Symmetry
 from sgcore.inference.matching import greedy_pairs
-from sgcore.model.default.supports import Solids
-from sgcore.scene import Scene, SceneObject
+from sgcore.model.default.supports import TABLE, Solids
+from sgcore.observation import Ruling
+from sgcore.scene import TABLE_NAME, WORLD_NAME, Scene, SceneObject
 from sgcore.snapshot import UNASSIGNED
 
 MOST_OBJECTS = 500  # no further instances are inferred beyond this
@@ -104,6 +106,23 @@ class Roster:
             longest_gap=longest_gap,
             field_of_view=field_of_view,
         )
+
+    def allowed_parents(self, rulings: tuple[Ruling, ...]) -> Bools:
+        """(K, K + 2), with TABLE and WORLD last. A ruling on an object that is not there has no effect."""
+        allowed = np.ones((len(self.objects), len(self.objects) + 2), bool)
+        allowed[:, :TABLE] = self.present & self.present[:, None] & ~np.eye(len(self.objects), dtype=bool)
+        known = {item.name: index for index, item in enumerate(self.objects) if rulings and self.present[index]}
+        for ruling in rulings:
+            child, parent = known.get(ruling.child), (known | {TABLE_NAME: TABLE, WORLD_NAME: WORLD}).get(ruling.parent)
+            if child is None or parent is None or child == parent:
+                continue
+            if ruling.holds:
+                allowed[child] = False
+                if parent >= 0:
+                    allowed[parent, child] = False
+            allowed[child, parent] = ruling.holds
+        allowed[~allowed[:, TABLE:].any(1) & (allowed.sum(1) != 1), WORLD] = True  # no other support may be in reach
+        return allowed
 
     def _assign_kind(
         self, scene: Scene, view: View, rows: Ints, known: list[int], objects: list[SceneObject], owners: Ints

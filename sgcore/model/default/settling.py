@@ -18,7 +18,7 @@ from sgcore.inference.factored import Factored, apply, condition, diagonals, sha
 from sgcore.model.default import table
 from sgcore.model.default.camera import CameraBelief
 from sgcore.model.default.particles import POSE, POSITION, TURN, Particles, log_totals, normalised, starts_of
-from sgcore.model.default.supports import Solids, Stance, Supports
+from sgcore.model.default.supports import TABLE, Solids, Stance, Supports
 from sgcore.model.default.table import Plane, TablePrior
 from sgcore.model.settings import DefaultSettings
 
@@ -104,6 +104,7 @@ class Settler:
     camera: CameraBelief
     solids: Solids
     present: Bools
+    allowed: Bools  # (K, K + 2), child by parent
     prior: TablePrior
     settings: DefaultSettings
 
@@ -168,10 +169,12 @@ class Settler:
         doubts = np.vecdot(stance.axes @ covariances[:, POSITION, POSITION], stance.axes)
         height_doubts = doubts[:, 2] + settings.sigma_gap**2 + up_doubt * np.vecdot(places[:, :2], places[:, :2]) / 2
         anchor = prior.height_above(Plane(up, centre))
-        voters = particles.leaders[self._still] if anchor or self._still.any() else here
+        may_vote = self._still & self.allowed[:, TABLE]
+        voters = particles.leaders[may_vote] if anchor or may_vote.any() else here
         height, is_on = table.find_height((places[:, 2] - stance.depths)[voters], height_doubts[voters], anchor)
+        is_on |= self.allowed[particles.owner[voters]].sum(1) == 1
         places[:, 2] -= height
-        supports = Supports.of(particles, solids, self.present, stance, places, doubts, settings.sigma_gap)
+        supports = Supports.of(particles, solids, self.allowed, stance, places, doubts, settings.sigma_gap)
         return _Guess(Plane(up, centre + height * up), stance, supports, places, particles.owner[voters[is_on]])
 
     def _linearise(self, guess: _Guess) -> _Contacts:

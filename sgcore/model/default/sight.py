@@ -59,14 +59,14 @@ class Sight:
 
     def residuals(self, which: Ints, seen: Pose) -> Floats:
         """(pairs, 6), of detections in the scene's frame, each against one particle."""
+        seen, believed = seen.copy(), self.particles.wxyz[which].T
+        for owner, symmetry in self.symmetries.items():
+            if (pairs := self.particles.owner[which] == owner).any():
+                seen[pairs] = symmetry.nearest_pose(seen[pairs], believed[:, pairs])
         along, distances = _directions(seen.position.T - self.origin)
         place = apply(self.rays[which], along)
         place[:, DEPTH] = np.log(distances / self.distances[which])
-        wxyz, believed = seen.wxyz.copy(), self.particles.wxyz[which].T
-        for owner, symmetry in self.symmetries.items():
-            if (pairs := self.particles.owner[which] == owner).any():
-                wxyz[:, pairs] = symmetry.nearest(wxyz[:, pairs], believed[:, pairs])
-        turn = quaternion.to_rotation_vector(quaternion.multiply(quaternion.inverse(believed), wxyz))
+        turn = quaternion.to_rotation_vector(quaternion.multiply(quaternion.inverse(believed), seen.wxyz))
         return np.hstack([place, turn.T]) - self.expected[which]
 
 

@@ -8,7 +8,7 @@ from scipy.special import expit
 from sgcore.arrays import Bools, Floats, Ints
 from sgcore.geometry import quaternion
 from sgcore.geometry.graph import WORLD
-from sgcore.geometry.resting import clearance, resting
+from sgcore.geometry.resting import Fall, clearance, resting
 from sgcore.geometry.shape import Shape
 from sgcore.inference.factored import apply
 from sgcore.model.default import table
@@ -110,13 +110,14 @@ class Supports:
     def of(
         particles: Particles,
         solids: Solids,
-        present: Bools,
+        allowed: Bools,
         stance: Stance,
         places: Floats,
         doubts: Floats,
         slack: float,
     ) -> "Supports":
-        """`places` are the particles' positions in the table's frame, and `doubts` their variances there."""
+        """`allowed` is (K, K + 2), child by parent. `places` are the particles' positions in the table's frame,
+        and `doubts` their variances there."""
         leaders, every = particles.leaders, np.arange(len(particles))
         bottoms, priors = places[:, 2] - stance.depths, _LOG_PRIORS[particles.motion]
         noise = slack**2 + stance.lean_variances
@@ -128,15 +129,20 @@ class Supports:
         near = np.hypot(apart[..., 0], apart[..., 1]) < 0.9 * (stance.radii[leaders, None] + stance.radii[leaders])
         near &= bottoms[leaders, None] - places[leaders, 2] < solids.diameters / 2 + _REACH
         near &= (apart[..., 2] > 0) & (bottoms[leaders, None] > bottoms[leaders] + 0.005)  # so no cycle can form
-        for child, parent in np.argwhere(near & present & present[:, None]).tolist():
+        pinned = allowed.sum(1) == 1
+        for child, parent in np.argwhere((near | pinned[:, None]) & allowed[:, :TABLE]).tolist():
             upper, lower, shapes = leaders[child], leaders[parent], (solids.shapes[child], solids.shapes[parent])
             cell = float(solids.diameters[child] + solids.diameters[parent]) / (2 * _CELLS)
             fall = clearance(
                 stance.surface(upper, shapes[0]), stance.surface(lower, shapes[1]) - apart[child, parent], cell
             )
-            if fall is None or abs(fall.gap) > _REACH:
+            if not pinned[child] and (fall is None or abs(fall.gap) > _REACH):
                 continue
-            alike = np.flatnonzero((particles.owner == child) & (np.square(places - places[upper]).sum(1) < _REACH**2))
+            if fall is None:  # beside it, and not over it
+                top = stance.surface(lower, shapes[1])[:, 2].max() + places[lower, 2]
+                fall = Fall(bottoms[upper] - top, np.hypot(*apart[child, parent, :2]) - stance.radii[lower])
+            is_close = np.square(places - places[upper]).sum(1) < _REACH**2
+            alike = np.flatnonzero((particles.owner == child) & (is_close | pinned[child]))
             leeway = _SIGMA_OVERHANG**2 + (doubts[upper, :2].sum() + doubts[lower, :2].sum()) / 2
             log_place = np.log(_TABLE_AREA / (np.pi * (stance.radii[lower] ** 2 + 2 * leeway)))
             log_place -= min(fall.overhang**2 / (2 * leeway), 8)
@@ -146,5 +152,6 @@ class Supports:
                 (alike, np.full(len(alike), parent), gaps, noise[alike] + roughness, priors[alike, 1] + log_place)
             )
         columns = [np.concatenate(column) for column in zip(*found, strict=True)]
+        columns[-1][~allowed[particles.owner[columns[0]], columns[1]]] = -np.inf
         order = columns[0].argsort(kind="stable")
         return Supports(*(column[order] for column in columns))

@@ -12,15 +12,20 @@ from sgcore.model.default.noise import Misfits, Noise
 from sgcore.model.default.particles import BIAS, POSITION, STATE_SIZE, Particles, normalised
 from sgcore.model.default.sight import Sight
 
+_NO_BIAS = 1e-5
 _HEARD = 0.01  # lighter particles say nothing about the camera
 _MEMORY_FACTORS = 18  # beyond the camera's own: they hold what ties the objects' errors together
 _SPARE_FACTORS = 18  # so many may pile up between two compressions
 
 
-def absorb(sight: Sight, verdict: Verdict, camera: CameraBelief, noise: Noise) -> tuple[Particles, CameraBelief, Noise]:
+def absorb(
+    sight: Sight, verdict: Verdict, camera: CameraBelief, noise: Noise, has_bias: bool
+) -> tuple[Particles, CameraBelief, Noise]:
     particles = sight.particles
     # A seventh measurement, of zero bias, tightens the bias's prior as the detector turns out to be precise.
-    bias_precision = np.maximum(noise.bias_sigmas[particles.owner] ** -2, particles.bias_precision)
+    bias_precision = np.maximum(
+        noise.bias_sigmas[particles.owner] ** -2 if has_bias else _NO_BIAS**-2, particles.bias_precision
+    )
     variances = np.column_stack([verdict.noise, 1 / (bias_precision - particles.bias_precision + 1e-6)])
     residuals = np.column_stack([verdict.residuals, -particles.mean[:, BIAS]])
     own_rows = np.concatenate([sight.own_rows, np.zeros((len(particles), 1, STATE_SIZE))], 1)
