@@ -87,12 +87,13 @@ def mean_poses(snapshot: Snapshot) -> Pose:
 def spread(snapshot: Snapshot, means: Pose) -> Spread:
     """Over all modes, including each particle's own covariance where it has one."""
     poses, weights = _marginals(snapshot)
+    poses = _aligned(snapshot, poses, means)
     apart = poses.position - means.position[..., None]
     covariances = np.einsum("ikn,jkn->ijk", apart * weights, apart)
     for block in snapshot.blocks:
         if block.covariances is not None:
             covariances[..., block.objects] += block.covariances @ block.weights
-    angles = quaternion.angle_between(_aligned(snapshot, poses, means).wxyz, means.wxyz[..., None])
+    angles = quaternion.angle_between(poses.wxyz, means.wxyz[..., None])
     return Spread(covariances, np.sqrt((angles**2 * weights).sum(1)))
 
 
@@ -135,10 +136,10 @@ def _marginals(snapshot: Snapshot) -> tuple[Pose, Floats]:
 
 
 def _aligned(snapshot: Snapshot, poses: Pose, targets: Pose) -> Pose:
-    wxyz, sharing = poses.wxyz.copy(), defaultdict(list)
+    aligned, sharing = poses.copy(), defaultdict(list)
     for index, item in enumerate(snapshot.objects):
         if not item.shape.symmetry.is_trivial:
             sharing[item.shape.symmetry].append(index)
     for symmetry, indices in sharing.items():
-        wxyz[:, indices] = symmetry.nearest(wxyz[:, indices], targets.wxyz[:, indices, None])
-    return Pose(wxyz, poses.position)
+        aligned[indices] = symmetry.nearest_pose(poses[indices], targets.wxyz[:, indices, None])
+    return aligned

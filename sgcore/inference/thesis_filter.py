@@ -1,6 +1,6 @@
 """The thesis's particle filter (Fig. 2-5): joint particles of whole scene graphs, rejuvenated by moves."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -14,11 +14,14 @@ from sgcore.model.settings import ThesisSettings
 from sgcore.model.thesis.dynamics import IndependentTrees, MarkovTrees, Transition
 from sgcore.model.thesis.likelihood import RobustDetector
 from sgcore.model.thesis.prior import Prior
-from sgcore.observation import FRAMES_PER_SECOND, Observation
+from sgcore.observation import FRAMES_PER_SECOND, Observation, Ruling
 from sgcore.scene import Scene, SceneObject
 from sgcore.snapshot import UNASSIGNED, Block, Moves, Snapshot, Verdicts
 
 _STEP_SHARE = 0.8  # of a pose's deviation given one frame; near the best step for a walk in six dimensions
+
+# From an object, its detection and its (N,) poses, both as T_camera_box, to named (N,) terms of the log likelihood.
+DetectorTerms = Callable[[SceneObject, Pose, Pose], Mapping[str, Floats]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,6 +60,7 @@ class ThesisModel:
 
     scene: Scene
     settings: ThesisSettings
+    own_detector: DetectorTerms | None = None  # in place of eq. 2.7; it gives no verdicts
 
     @property
     def stages(self) -> tuple[str, ...]:
@@ -76,7 +80,7 @@ class ThesisModel:
         state = replace(state, ancestors=None, moves=())
         match stage:
             case "predict":
-                return self._predict(state, observation, rng)
+                return self._predict(self._resized(state, rng), observation, rng)
             case "weigh":
                 return self._weigh(state)
             case "resample":
@@ -86,7 +90,8 @@ class ThesisModel:
 
     def snapshot(self, state: ThesisState) -> Snapshot:
         graphs, log_weights, verdicts = state.graphs, state.log_weights, None
-        if state.log_evidence is not None and state.owners is not None and state.sightings is not None:
+        is_judged = state.log_evidence is not None and self.own_detector is None
+        if is_judged and state.owners is not None and state.sightings is not None:
             seen, inliers = state.sightings, (state.owners != UNASSIGNED).astype(float)
             inliers[seen.rows] = self._detector.inlier_probability(seen.poses, graphs.poses[seen.objects]) @ softmax(
                 log_weights
@@ -116,8 +121,29 @@ class ThesisModel:
     def _detector(self) -> RobustDetector:
         return RobustDetector(self.settings, self.scene.bounds)
 
-    def _prior(self, objects: tuple[SceneObject, ...]) -> Prior:
-        return Prior.of(replace(self.scene, objects=objects), self.settings)
+    def _prior(self, objects: tuple[SceneObject, ...], rulings: tuple[Ruling, ...] = ()) -> Prior:
+        return Prior.of(replace(self.scene, objects=objects), self.settings, rulings)
+
+    def _detection_terms(self, state: ThesisState, poses: Pose) -> list[Mapping[str, Floats]]:
+        """For each sighting."""
+        assert state.sightings is not None
+        seen, poses = state.sightings, poses[state.sightings.objects]
+        if self.own_detector is None:
+            return [{"detection": values} for values in self._detector.log_density(seen.poses, poses)]
+        T_camera_world = state.T_world_camera.inverse()
+        detected, poses = T_camera_world @ seen.poses[:, 0], T_camera_world @ poses
+        return [
+            self.own_detector(state.objects[index], detected[row], poses[row]) for row, index in enumerate(seen.objects)
+        ]
+
+    def _resized(self, state: ThesisState, rng: np.random.Generator) -> ThesisState:
+        """To the number of particles that the settings have come to ask for."""
+        count = self.settings.particles
+        if len(state.log_weights) == count:
+            return state
+        ancestors = resampling.systematic(softmax(state.log_weights), count, rng.random())
+        graphs = state.graphs.select(ancestors)
+        return replace(state, graphs=graphs, terms={"carried": np.zeros(count)}, ancestors=ancestors)
 
     def _predict(self, state: ThesisState, observation: Observation, rng: np.random.Generator) -> ThesisState:
         settings, known = self.settings, len(state.objects)
@@ -127,11 +153,13 @@ class ThesisModel:
         first_rows = np.array([owners.tolist().index(index) for index in range(known, len(objects))], int)
 
         frames = 1.0 if state.time is None else max((observation.time - state.time) * FRAMES_PER_SECOND, 1e-3)
-        sigma, kappa, prior = settings.sigma_walk * frames**0.5, settings.kappa_walk / frames, self._prior(objects)
+        sigma, kappa = settings.sigma_walk * frames**0.5, settings.kappa_walk / frames
+        prior = self._prior(objects, observation.rulings)
         transition: Transition
-        if settings.dynamics == "markov" and len(objects) == known > prior.fixed.sum():
+        has_past = len(objects) == known > prior.fixed.sum() and prior.obeyed_by(state.graphs.parents).all()
+        if settings.dynamics == "markov" and has_past:
             transition = MarkovTrees(prior, state.graphs, sigma, kappa)
-        else:  # a tree over new objects has no past, so under either dynamics it comes from the prior
+        else:  # a tree over new objects, or under a new ruling, has no past: it comes from the prior
             is_new = np.arange(len(objects))[:, None] >= known
             transition = IndependentTrees(
                 prior,
@@ -145,7 +173,8 @@ class ThesisModel:
             terms[f"{item.name}: first detection"] = np.full(settings.particles, prior.log_floating)
         sightings = Sightings(owners[rows], rows, detected[rows, None])
         run_on = None if observation.detections is None else owners
-        return ThesisState(objects, graphs, terms, observation.time, camera, transition, sightings, run_on)
+        time = observation.time
+        return ThesisState(objects, graphs, terms, time, camera, transition, sightings, run_on, state.ancestors)
 
     def _assign(
         self, state: ThesisState, observation: Observation, camera: Pose
@@ -168,7 +197,7 @@ class ThesisModel:
             for index, column in greedy_pairs(costs):
                 item, row = items[index], rows[column]
                 if item in expected:
-                    detected.wxyz[:, row] = item.shape.symmetry.nearest(detected.wxyz[:, row], expected[item].wxyz)
+                    detected[row] = item.shape.symmetry.nearest_pose(detected[row], expected[item].wxyz)
                 else:
                     objects.append(item)
                 owners[row] = objects.index(item)
@@ -176,10 +205,9 @@ class ThesisModel:
 
     def _weigh(self, state: ThesisState) -> ThesisState:
         assert state.sightings is not None
-        seen = state.sightings
-        densities = self._detector.log_density(seen.poses, state.graphs.poses[seen.objects])
-        names = [f"{state.objects[index].name}: detection" for index in seen.objects]
-        state = replace(state, terms={**state.terms, **dict(zip(names, densities, strict=True))})
+        found = zip(state.sightings.objects, self._detection_terms(state, state.graphs.poses), strict=True)
+        terms = {f"{state.objects[index].name}: {name}": own[name] for index, own in found for name in own}
+        state = replace(state, terms={**state.terms, **terms})
         return replace(
             state,
             log_evidence=float(log_sum_exp(state.log_weights)),
@@ -199,14 +227,16 @@ class ThesisModel:
 
     def _rejuvenate(self, state: ThesisState, rng: np.random.Generator) -> ThesisState:
         assert state.transition is not None and state.sightings is not None
-        transition, seen, settings, detector = state.transition, state.sightings, self.settings, self._detector
+        transition, seen, settings = state.transition, state.sightings, self.settings
         fixed = transition.prior.fixed
         if fixed.all():
             return state
 
         def log_posterior(graphs: SceneGraphs) -> Floats:
             terms = transition.log_edges(graphs)
-            terms[seen.objects] += detector.log_density(seen.poses, graphs.poses[seen.objects])
+            for index, own in zip(seen.objects.tolist(), self._detection_terms(state, graphs.poses), strict=True):
+                for values in own.values():
+                    terms[index] += values
             return terms
 
         step = _STEP_SHARE * (settings.sigma_walk**-2 + settings.sigma_inlier**-2) ** -0.5
