@@ -90,10 +90,9 @@ def test_a_bop_scene_brings_its_models_but_not_its_neighbours(serve, stack):
 def test_a_run_brings_its_images_only_if_it_was_named(serve, outside, tmp_path):
     run = tmp_path / "runs" / "theirs"
     Recorder.create(run, open_sequence(outside.scene, outside.results)).close()
-    photo = {"run": str(run), "index": 0}
-    assert serve(run).get("/api/runs/photo", params=photo).status_code == 200
+    assert serve(run).ask(run, "photo", index=0)["data"] == (outside.scene / "rgb/000010.png").read_bytes()
     client = serve(run.parent)
-    assert client.get("/api/runs/photo", params=photo).status_code == 400
+    assert "no image" in client.reply(run, {"kind": "photo", "index": 0})["problem"]
     assert not any(client.ask(run, "info")["photos"])
 
 

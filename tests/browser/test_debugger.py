@@ -83,10 +83,10 @@ def test_going_back_by_stage_shows_exactly_what_was_there(page, run):
 
 def test_boxes_are_never_over_another_frames_photo(page, run):
     page.evaluate("""() => {
-        const fetchNow = window.fetch, viewport = document.querySelector(".viewport");
+        const decodeNow = createImageBitmap, viewport = document.querySelector(".viewport");
         let calls = 0;  // photos arrive late, and out of order
         const delay = () => new Promise(go => setTimeout(go, 70 * (calls++ % 3)));
-        window.fetch = (...given) => delay().then(() => fetchNow(...given));
+        window.createImageBitmap = file => delay().then(() => decodeNow(file));
         window.seen = [];
         (function look() {
             const canvas = viewport.querySelector("canvas");

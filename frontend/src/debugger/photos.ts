@@ -1,12 +1,10 @@
 import type { RunSource } from "../source/source";
 
-const KEPT = 24;
-const AHEAD = 3;
+const KEPT = 8;
 
-/** The latest photos, and the next few, so that playback does not wait for one to be decoded. */
+/** The latest photos, so that stepping by stage or changing a layer does not decode one again. */
 export class PhotoCache {
   #photos = new Map<number, Promise<ImageBitmap>>();
-  #last = -1;
 
   constructor(
     private readonly source: RunSource,
@@ -14,13 +12,6 @@ export class PhotoCache {
   ) {}
 
   get(index: number): Promise<ImageBitmap> | undefined {
-    const photo = this.#load(index);
-    if (index === this.#last + 1) for (let ahead = 1; ahead <= AHEAD; ahead++) this.#load(index + ahead);
-    this.#last = index;
-    return photo;
-  }
-
-  #load(index: number): Promise<ImageBitmap> | undefined {
     if (!this.hasPhoto[index]) return undefined;
     const photo = this.#photos.get(index) ?? this.source.photo(index);
     photo.catch(() => this.#photos.delete(index));

@@ -1,4 +1,5 @@
 import { apiUrl, request } from "../api/http";
+import type { Photo } from "../api/messages";
 import { Socket } from "./socket";
 import type { RunSource } from "./source";
 
@@ -15,7 +16,10 @@ export function serverSource(run: string): RunSource {
     progress: () => socket.ask({ kind: "progress" }),
     timeline: () => socket.ask({ kind: "timeline" }),
     view: (view) => socket.ask({ kind: "view", ...view }),
-    photo: async (index) => createImageBitmap(await (await request("runs/photo", { run, index: `${index}` })).blob()),
+    photo: async (index) => {
+      const { data, media_type } = await socket.ask<Photo>({ kind: "photo", index });
+      return createImageBitmap(new Blob([data], { type: media_type }));
+    },
     filter: { runTo: (frames) => command("runs/resume", frames), cancel: () => command("runs/cancel") },
     close: () => socket.close(),
   };

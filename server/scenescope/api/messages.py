@@ -189,6 +189,12 @@ class FrameView:
 
 
 @dataclass(frozen=True)
+class Photo:
+    media_type: str
+    data: bytes
+
+
+@dataclass(frozen=True)
 class Band:
     parent: ObjectInfo
     shares: Floats
@@ -235,6 +241,12 @@ class ViewRequest:
 
 
 @dataclass(frozen=True)
+class PhotoRequest:
+    kind: Literal["photo"]
+    index: int
+
+
+@dataclass(frozen=True)
 class PlainRequest:
     kind: Literal["info", "progress", "timeline"]
 
@@ -242,13 +254,16 @@ class PlainRequest:
 @dataclass(frozen=True)
 class Question:
     id: int
-    request: ViewRequest | PlainRequest
+    request: ViewRequest | PhotoRequest | PlainRequest
+
+
+Answer = RunInfo | Progress | Timeline | FrameView | Photo
 
 
 @dataclass(frozen=True)
 class Reply:
     id: int
-    answer: RunInfo | Progress | Timeline | FrameView | None
+    answer: Answer | None
     problem: str | None
 
 

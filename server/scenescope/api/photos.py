@@ -4,15 +4,15 @@ import io
 from pathlib import Path
 
 from PIL import ExifTags, Image
-from starlette.responses import Response
 
 from scenescope import limits
+from scenescope.api.messages import Photo
 from scenescope.errors import UserError
 
 _SHOWN_AS_THEY_ARE = {"PNG", "JPEG", "WEBP"}
 
 
-def photo_response(path: Path, width: int | None = None) -> Response:
+def read_photo(path: Path, width: int | None = None) -> Photo:
     """Whatever is not an image is refused, so this cannot be used to read other files."""
     try:
         with Image.open(path) as image:
@@ -20,10 +20,10 @@ def photo_response(path: Path, width: int | None = None) -> Response:
             # A browser would turn a photo by its EXIF tag, away from the intrinsics. This call leaves a PNG undecoded.
             is_turned = Image.Image.getexif(image).get(ExifTags.Base.Orientation, 1) != 1
             if image.format in _SHOWN_AS_THEY_ARE and not is_turned and width is None:
-                return Response(path.read_bytes(), media_type=image.get_format_mimetype())
+                return Photo(Image.MIME[image.format], path.read_bytes())
             if width is not None:
                 image.thumbnail((width, width))
             image.convert("RGB").save(file := io.BytesIO(), "JPEG", quality=92)
     except (OSError, Image.DecompressionBombError):
         raise UserError(f"{path} cannot be read as an image. Replace or remove it.") from None
-    return Response(file.getvalue(), media_type="image/jpeg")
+    return Photo("image/jpeg", file.getvalue())

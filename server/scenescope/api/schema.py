@@ -15,6 +15,9 @@ class _ForTypeScript(GenerateJsonSchema):
     def is_instance_schema(self, schema: core_schema.IsInstanceSchema) -> JsonSchemaValue:
         return {"tsType": "Float32Array"}  # NumPy's arrays, as `wire` sends them
 
+    def bytes_schema(self, schema: core_schema.BytesSchema) -> JsonSchemaValue:
+        return {"tsType": "Uint8Array<ArrayBuffer>"}
+
     def field_title_should_be_set(self, schema: object) -> bool:
         return False  # each title would become a type of its own
 

@@ -1,13 +1,11 @@
 """Listing, starting and stopping runs."""
 
-from fastapi import APIRouter, Response
+from fastapi import APIRouter
 
 from scenescope.api.catalogue import run_card
 from scenescope.api.forms import preset_forms
 from scenescope.api.messages import PresetForm, Recipe, RunCard
-from scenescope.api.photos import photo_response
 from scenescope.api.routes import Context
-from scenescope.errors import UserError
 
 router = APIRouter()
 
@@ -36,10 +34,3 @@ def resume(context: Context, run: str, frames: int) -> None:
 @router.post("/runs/cancel")
 def cancel(context: Context, run: str) -> None:
     context.catalogue.open_run(run).cancel()
-
-
-@router.get("/runs/photo")
-def photo(context: Context, run: str, index: int) -> Response:
-    if (path := context.catalogue.open(run).photo(index)) is None:
-        raise UserError("This frame has no image, or its file is gone. Reload to go on without it.")
-    return photo_response(path)

@@ -8,7 +8,7 @@ from fastapi import APIRouter, Query, Response
 from scenescope.api import wire
 from scenescope.api.catalogue import run_card
 from scenescope.api.messages import Folder, Landing, Outline, Place, SceneCard
-from scenescope.api.photos import photo_response
+from scenescope.api.photos import read_photo
 from scenescope.api.routes import Context
 from scenescope.formats import outline
 
@@ -48,7 +48,8 @@ def preview(context: Context, scene: str, detections: str | None = None) -> Resp
 
 @router.get("/scenes/photo")
 def photo(context: Context, path: str, width: Annotated[int | None, Query(ge=1)] = None) -> Response:
-    return photo_response(context.library.path(path), width)
+    found = read_photo(context.library.path(path), width)
+    return Response(found.data, media_type=found.media_type)
 
 
 @router.get("/folders")

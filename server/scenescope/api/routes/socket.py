@@ -10,7 +10,8 @@ from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
 from scenescope.api import wire
-from scenescope.api.messages import FrameView, Progress, Question, Reply, RunInfo, Timeline, ViewRequest
+from scenescope.api.messages import Answer, PhotoRequest, Question, Reply, ViewRequest
+from scenescope.api.photos import read_photo
 from scenescope.api.problems import describe
 from scenescope.api.routes import Context
 from scenescope.api.subjects import Subject
@@ -18,7 +19,7 @@ from scenescope.errors import UserError
 
 router = APIRouter()
 
-_MOST_AT_ONCE = 4  # questions of one tab; any more wait unread
+_MOST_AT_ONCE = 6  # questions of one tab; any more wait unread
 _QUESTION = TypeAdapter(Question)
 
 
@@ -54,10 +55,14 @@ async def socket(context: Context, websocket: WebSocket, run: str) -> None:
             tasks.create_task(serve(message.get("text") or message.get("bytes") or ""))
 
 
-def _answer(subject: Subject, question: Question) -> RunInfo | Progress | Timeline | FrameView:
+def _answer(subject: Subject, question: Question) -> Answer:
     request = question.request
     if isinstance(request, ViewRequest):
         return subject.view(request.index, request.stage, request.view)
+    if isinstance(request, PhotoRequest):
+        if (path := subject.photo(request.index)) is None:
+            raise UserError("This frame has no image, or its file is gone. Reload to go on without it.")
+        return read_photo(path)
     if request.kind == "info":
         return subject.info
     return subject.progress() if request.kind == "progress" else subject.timeline()
