@@ -16,7 +16,7 @@ from sgcore.model.default.noise import Noise
 from sgcore.model.default.particles import POSITION, log_totals
 from sgcore.model.default.roster import View
 from sgcore.model.default.settling import Settler
-from sgcore.model.default.sight import Sight, newborn
+from sgcore.model.default.sight import Sight, doubting, newborn
 from sgcore.model.default.state import DefaultState, snapshot
 from sgcore.model.default.table import TablePrior
 from sgcore.model.settings import DefaultSettings
@@ -67,6 +67,10 @@ class DefaultModel:
         if not settings.sweeps and state.plane is not None:  # a fork has just turned the contacts off
             particles = replace(particles, log_contact=np.zeros(len(particles)))
             state = replace(state, plane=None, parents=_with_new_objects(np.zeros((0, 2)), len(state.parents)))
+        noise = state.noise
+        if revision := noise.revised():
+            noise, missing = revision
+            particles = doubting(particles, state.camera, missing[particles.owner])
         camera = state.camera.predicted(state.given_camera, seconds, settings.camera_drift)
         has_moved, table = state.has_moved or bool(particles.p_moving.max() > _SURELY_MOVING), state.table
         if has_moved and state.plane is not None and self.scene.table is None:
@@ -86,6 +90,7 @@ class DefaultModel:
             time=time,
             seconds=seconds,
             has_moved=has_moved,
+            noise=noise,
             rides=rides,
             settled=None,
             earlier_places=state.places(),
@@ -115,7 +120,10 @@ class DefaultModel:
         if (rows := np.flatnonzero(verdict.unexplained & (owners >= 0))).size:
             seen = camera.T_scene_camera @ found.poses[rows]
             born = newborn(owners[rows], seen, camera, noise, self.settings.depth_bias)
-            particles = rivals.admitted(particles, born, log_newborn, found.scores[rows], roster.objects)
+            born = replace(born, log_weight=log_newborn[born.owner])
+            if state.has_moved:
+                born = motion.on_the_run(born, verdict.escaped[rows])
+            particles = rivals.admitted(particles, born, found.scores[rows], roster.objects)
         particles, camera = update.compressed(rivals.tidied(particles), camera)
 
         parents, leaders = _with_new_objects(state.parents, len(roster.objects)), particles.leaders
@@ -148,11 +156,14 @@ class DefaultModel:
         if not roster.present.any():
             return state
         allowed = roster.allowed_parents(rulings)
-        settler = Settler(particles, state.camera, roster.solids, roster.present, allowed, state.table, self.settings)
+        settler = Settler(
+            particles, state.camera, roster.solids, roster.present, allowed, state.noise, state.table, self.settings
+        )
         settled = settler.settle(state.plane, frames <= _SEARCH_EVERY or frames % _SEARCH_EVERY == 0, state.parents)
         return replace(
             state,
             particles=replace(particles, log_contact=settled.log_contact(), ancestor=np.arange(len(particles))),
+            noise=state.noise.calibrated(settled.tilts) if frames <= _SEARCH_EVERY else state.noise,
             settled=settled,
             plane=settled.plane,
             parents=settled.parent_probabilities(particles),

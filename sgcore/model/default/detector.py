@@ -31,6 +31,7 @@ _ASIDE = 0.04
 _SAME_ATTITUDE = 0.9
 _GHOST_ASIDE = 0.1
 _FIRST_HAUNTING = 0.5
+_LOST_SECONDS = 0.2
 _EXPLAINED = 0.3
 
 
@@ -47,6 +48,7 @@ class Verdict:
     noise: Floats  # (P, 6), the detector's part of those
     trust: Floats  # (P,): the probability that the row is its object, and the right way round
     unexplained: Bools  # (D,): rows that no particle accounts for
+    escaped: Bools  # (D,): rows that look like their object moved aside, after its leader has lost sight of it
 
 
 def judge(
@@ -71,8 +73,11 @@ def judge(
     # To a resting particle, a moving one may be a ghost too, if this detector is given to them or nothing ever moves.
     haunting = max(noise.haunting, 1e-12 if has_moved else _FIRST_HAUNTING)
     log_wandering = (log_other_source(log_own) - log_others)[rows] + np.log(haunting)
+    is_aside, is_lost = _is_aside(residuals), np.zeros(count, bool)
+    is_lost[particles.leaders] = True
+    is_lost &= (particles.spell > 0.9) | (unseen_seconds[particles.owner] > _LOST_SECONDS)
     log_excuses = np.where(
-        _is_aside(residuals),
+        is_aside,
         np.minimum(np.logaddexp(LOG_CLUTTER - log_others[rows], np.log(_GHOST_ASIDE)), 0),
         np.maximum(log_wandering, 0) * ~particles.is_moving[which],
     )
@@ -97,6 +102,7 @@ def judge(
         noise=effective,
         trust=trust,
         unexplained=best_of_rows(upright * expit(log_own - LOG_CLUTTER)) < _EXPLAINED,
+        escaped=np.bincount(rows, is_aside & is_lost[which], len(owners)) > 0,
     )
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from sgcore.arrays import Floats
+from sgcore.arrays import Bools, Floats
 from sgcore.geometry import quaternion
 from sgcore.geometry.pose import Pose
 from sgcore.inference.factored import Factored, apply, diagonals
@@ -36,6 +36,7 @@ _CHANGE_RATE = 2.0  # per second, between gentle and brisk
 _RECLAIM = 1.0
 _STOP_RATE = 0.5
 _RIDE_RATE = 15.0
+_LOG_ESCAPED = -5.0
 _RIDING = 0.01  # less probable rides are not followed
 _LOG_CREDIBLE = np.log(0.02)  # only a move that is believed in can end; else a detector's drift could pass for one
 
@@ -126,6 +127,19 @@ def propagate(
         ride, positions = rides.step[particles.owner[riders]], particles.mean[riders, POSITION].T
         shift[riders, POSE] = np.vstack([ride.apply(positions) - positions, quaternion.to_rotation_vector(ride.wxyz)]).T
     return particles.shifted(shift, Factored(own, step @ particles.loadings))
+
+
+def on_the_run(born: Particles, which: Bools) -> Particles:
+    """Newborn particles that stand for a move whose beginning was missed."""
+    own = born.own.copy()
+    diagonals(own)[:, RATES] = which[:, None] * (2 * _USUAL_RATES) ** 2
+    return replace(
+        born,
+        log_weight=np.where(which, _LOG_ESCAPED, born.log_weight),
+        motion=np.where(which, Motion.BRISK, born.motion),
+        age=np.where(which, 0, born.age),
+        own=own,
+    )
 
 
 def coasting_seconds(seconds: float) -> float:

@@ -20,18 +20,22 @@ _PART_MEANS = PARTS / PARTS.sum(0) @ PARTS.T
 _LEAST_NOISE = PARTS @ [3e-4, 5e-4, 3e-3]
 _POOLED_MEMORY = 200  # detections
 _OWN_MEMORY = 15
-_OWN_RETURN = 0.02  # the pull of an object's noise towards the pooled, at each detection
+_OWN_RETURN = 0.012  # the pull of an object's noise towards the pooled, at each detection
 _TAIL = 4.0  # degrees of freedom of the Student-t weights under which noise is estimated
 
 # Drift and bias cannot be measured in a short look, but a noisier detector has more of both.
 _LEAST_DRIFT = PARTS @ [0.0015, 0.003, 0.015]
-_DRIFT_PER_NOISE = PARTS @ [1.0, 1.0, 1.0]
-_FIRST_LOG_DRIFT = 0.5
+_DRIFT_PER_NOISE = PARTS @ [0.7, 1.2, 1.1]
+_FIRST_LOG_DRIFT = 0.0
+_MOST_FIRST_LOG_DRIFT = 1.3
+_TILT_OFFSET = 0.0
+_REVISION = 0.15
 _LOG_DRIFT_LIMITS = (-2.0, 1.5)
 _USUAL_LOG_DRIFT = 1.0
-_SLOWNESS = 0.8
+_SLOWNESS = 1.3
+_LASTING = np.array([0.4, 0.5])
 _OWN_DRIFT_POWER = 0.3
-_SIZE_POWER = PARTS @ [0.0, 0.0, 0.0]
+_SIZE_POWER = PARTS @ [0.3, 0.0, -0.3]
 _USUAL_DIAMETER = 0.17
 _DRIFT_GAIN = 15.0
 _TREND_MEMORY = 10
@@ -59,6 +63,7 @@ class Misfits:
 class Noise:
     log_pooled: Floats  # (6,)
     log_drift: Floats  # (6,), relative to what the noise suggests
+    log_drift_allowed: Floats  # the most that the particles' Gaussians have allowed for
     log_own: Floats  # (K, 6), relative to the pooled
     size_factors: Floats  # (K, 6)
     last_residuals: Floats  # (K, 6), left over by each object's last good detection; NaN before the first
@@ -69,7 +74,7 @@ class Noise:
     @staticmethod
     def first(settings: DefaultSettings) -> "Noise":
         guess, none = PARTS @ [settings.noise_sideways, settings.noise_depth, settings.noise_rotation], np.zeros((0, 6))
-        return Noise(np.log(guess), np.full(6, _FIRST_LOG_DRIFT), none, none, none, none)
+        return Noise(np.log(guess), np.full(6, _FIRST_LOG_DRIFT), np.full(6, _FIRST_LOG_DRIFT), none, none, none, none)
 
     def with_objects(self, diameters: Floats) -> "Noise":
         if not len(diameters):
@@ -93,6 +98,12 @@ class Noise:
         suggested = _DRIFT_PER_NOISE * np.exp(self.log_pooled + _OWN_DRIFT_POWER * self.log_own)
         return np.hypot(_LEAST_DRIFT, suggested) * np.exp(self.log_drift + self._log_slowness) * self.size_factors
 
+    @property
+    def lasting_variances(self) -> Floats:
+        """(K, 2), sideways and in rotation: the part of a slow drift that no number of views averages away."""
+        lasting = self.drift_sigmas * np.exp(self._log_slowness)
+        return np.square(_LASTING * lasting[:, [SIDEWAYS.start, ROTATION.start]])
+
     def drift_kept(self, seconds: float, view_changes: Floats) -> Floats:
         """(P, 6): the share of a drift that outlasts this time and (P,) changes of viewpoint."""
         ageing = seconds / _DRIFT_SECONDS + view_changes[:, None] / _DRIFT_VIEW
@@ -113,6 +124,23 @@ class Noise:
     def haunting(self) -> float:
         """From 0 for a detector whose outliers come singly, to 1 for one that dwells on them."""
         return min(1.0, (self.spell_share / _HAUNTED) ** 2)
+
+    def calibrated(self, tilts: Floats) -> "Noise":
+        """The first frames show nothing of the drift over time. But objects at rest are level with each other, so
+        the angles by which they seem not to be show how large the detector's slow errors are."""
+        if len(tilts) < 3:
+            return self
+        suggested = np.hypot(_LEAST_DRIFT, _DRIFT_PER_NOISE * np.exp(self.log_pooled))[ROTATION].mean()
+        target = np.clip(np.log(np.median(tilts) / suggested + 1e-9) + _TILT_OFFSET, 0, _MOST_FIRST_LOG_DRIFT)
+        return replace(self, log_drift=self.log_drift + np.maximum(target - self.log_drift, 0) / 3)
+
+    def revised(self) -> tuple["Noise", Floats] | None:
+        """If the drift has proved larger than was ever allowed for: the (K, 6) deviations of what is missing."""
+        if (self.log_drift - self.log_drift_allowed).max() < _REVISION:
+            return None
+        missing = self.drift_sigmas**2 - replace(self, log_drift=self.log_drift_allowed).drift_sigmas ** 2
+        allowed = np.maximum(self.log_drift, self.log_drift_allowed)
+        return replace(self, log_drift_allowed=allowed), np.sqrt(np.maximum(missing, 0))
 
     def learned(self, misfits: Misfits) -> "Noise":
         """A residual's change between frames is free of bias and drift, so it measures the white noise.
@@ -138,6 +166,7 @@ class Noise:
         return Noise(
             np.maximum(log_pooled, np.log(_LEAST_NOISE)),
             log_drift.clip(*_LOG_DRIFT_LIMITS),
+            self.log_drift_allowed,
             log_own,
             self.size_factors,
             last_residuals,

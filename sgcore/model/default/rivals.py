@@ -32,13 +32,11 @@ class Unseen:
         return unseen, np.maximum(log_weights + np.log1p(-p_bad), _LOG_FLOOR + 1)
 
 
-def admitted(
-    particles: Particles, born: Particles, log_weights: Floats, scores: Floats, objects: tuple[SceneObject, ...]
-) -> Particles:
+def admitted(particles: Particles, born: Particles, scores: Floats, objects: tuple[SceneObject, ...]) -> Particles:
     """Of several born at once to one object, the best scored goes first."""
     if len(particles) and (firsts := np.flatnonzero(born.owner > particles.owner[-1])).size:
         particles = _surrendered(particles, born[firsts], objects)
-    log_weight, terms = log_weights[born.owner] - ranks_within(scores, born.owner), np.zeros_like(born.terms)
+    log_weight, terms = born.log_weight - ranks_within(scores, born.owner), np.zeros_like(born.terms)
     terms[:, 0] = log_weight
     return particles.joined(replace(born, log_weight=log_weight, terms=terms))
 

@@ -5,7 +5,7 @@ Gaussians hold no contacts, and every frame settles them afresh: a contact that 
 trace. A contact is a measurement of three numbers, two of tilt and one of gap, each expected to be zero.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -17,6 +17,7 @@ from sgcore.geometry.pose import Pose
 from sgcore.inference.factored import Factored, apply, condition, diagonals, shared_posterior, times, widened
 from sgcore.model.default import table
 from sgcore.model.default.camera import CameraBelief
+from sgcore.model.default.noise import Noise
 from sgcore.model.default.particles import POSE, POSITION, TURN, Particles, log_totals, normalised, starts_of
 from sgcore.model.default.supports import TABLE, Solids, Stance, Supports
 from sgcore.model.default.table import Plane, TablePrior
@@ -41,6 +42,7 @@ class Settled:
     covariances: Floats  # (C, 3, 3), of position relative to the camera
     T_scene_camera: Pose
     plane: Plane | None
+    tilts: Floats = field(default_factory=lambda: np.zeros(0))  # of each resting object, from the others' level
 
     @staticmethod
     def unsettled(particles: Particles, camera: CameraBelief, parents: Ints, plane: Plane | None) -> "Settled":
@@ -105,6 +107,7 @@ class Settler:
     solids: Solids
     present: Bools
     allowed: Bools  # (K, K + 2), child by parent
+    noise: Noise
     prior: TablePrior
     settings: DefaultSettings
 
@@ -133,11 +136,19 @@ class Settler:
         tilt_x, tilt_y, rise = contacts.table_mean + contacts.table_root @ factors[old : old + 3]
         level_x, level_y, up = stance.axes
         plane = Plane(unit(up - tilt_x * level_y + tilt_y * level_x), guess.plane.point + rise * up)
-        return Settled(which, parents, terms[kept], poses, covariances, self.camera.pose_given(factors[:old]), plane)
+        tilts = np.hypot(*surprises[starts_of(supports.particles)[self.particles.leaders[self._still]], TILT].T)
+        return Settled(
+            which, parents, terms[kept], poses, covariances, self.camera.pose_given(factors[:old]), plane, tilts
+        )
 
-    @property
+    @cached_property
     def _own(self) -> Floats:
-        return self.particles.own[:, POSE, POSE]
+        particles, own = self.particles, self.particles.own[:, POSE, POSE].copy()
+        towards = particles.mean[:, POSITION] - self.camera.T_scene_camera.position
+        sideways, turn = self.noise.lasting_variances[particles.owner].T
+        diagonals(own)[:, POSITION] += (sideways * np.vecdot(towards, towards))[:, None]
+        diagonals(own)[:, TURN] += turn[:, None]
+        return own
 
     @property
     def _loadings(self) -> Floats:

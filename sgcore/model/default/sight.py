@@ -76,13 +76,28 @@ def newborn(owners: Ints, seen: Pose, camera: CameraBelief, noise: Noise, has_bi
     unbiased = Pose(seen.wxyz, origin + (seen.position - origin) * np.exp(-camera.mean[BIAS]))
     born = Particles.at(owners, unbiased, camera.loadings.shape[1])
     sight = Sight.of(born, camera, {})
-    sources = np.zeros_like(born.own)  # a column for each independent error; POSE's are the white noise
-    diagonals(sources)[:, BIAS], diagonals(sources)[:, DRIFT] = WIDEST_BIAS * has_bias, noise.drift_sigmas[owners]
+    sigmas = np.zeros((len(born), STATE_SIZE))
+    sigmas[:, POSE], sigmas[:, DRIFT] = noise.sigmas[owners] * _FIRST_NOISE, noise.drift_sigmas[owners]
+    sigmas[:, BIAS] = WIDEST_BIAS * has_bias
+    born.loadings[:, POSE] = -np.linalg.solve(sight.own_rows[..., POSE], sight.shared_rows)
+    return replace(born, own=_unseen_errors(sight, sigmas), bias_precision=np.full(len(born), WIDEST_BIAS**-2))
+
+
+def doubting(particles: Particles, camera: CameraBelief, drift_sigmas: Floats) -> Particles:
+    """As if the detector's drift had all along had a further part, of these (P, 6) deviations."""
+    sigmas = np.zeros_like(particles.mean)
+    sigmas[:, DRIFT] = drift_sigmas
+    return replace(particles, own=particles.own + _unseen_errors(Sight.of(particles, camera, {}), sigmas))
+
+
+def _unseen_errors(sight: Sight, sigmas: Floats) -> Floats:
+    """The covariance of independent errors in the detector, with the errors of pose that hide them. In POSE's place
+    in the (P, STATE_SIZE) `sigmas` is the white noise."""
+    sources = sigmas[:, None] * np.eye(STATE_SIZE)
     errors = sight.own_rows @ sources
-    diagonals(errors[..., POSE])[:] = noise.sigmas[owners] * _FIRST_NOISE
-    to_pose = -np.linalg.inv(sight.own_rows[..., POSE])
-    sources[:, POSE], born.loadings[:, POSE] = to_pose @ errors, to_pose @ sight.shared_rows
-    return replace(born, own=sources @ sources.mT, bias_precision=np.full(len(born), WIDEST_BIAS**-2))
+    errors[..., POSE] = sources[:, POSE, POSE]
+    sources[:, POSE] = -np.linalg.solve(sight.own_rows[..., POSE], errors)
+    return sources @ sources.mT
 
 
 def _directions(vectors: Floats) -> tuple[Floats, Floats]:

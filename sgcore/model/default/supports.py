@@ -22,6 +22,7 @@ _TABLE_AREA = 0.25  # m², over which an object on the table might have been any
 _SIGMA_MESH_GAP = 0.006  # two scans touch less exactly than a scan and a plane
 _SIGMA_OVERHANG = 0.015
 _REACH = 0.06  # a gap beyond this is never a contact
+_DECISIVE = 3.0  # an object lies flat or it leans; half-way between is surely wrong
 _CELLS = 14  # of a height map, along an object's diameter
 
 
@@ -69,21 +70,22 @@ class Stance:
         rotations = axes @ particles.rotations
         downs, outlines = -rotations[:, 2], solids.outlines[owner]
         cosines = apply(solids.normals[owner], downs)
-        faces = (cosines / (doubts[:, None] + 0.003) + solids.log_priors[owner]).argmax(1)
+        faces = table.likeliest_faces(cosines, solids.log_priors[owner], doubts[:, None], slack)
         normals, log_priors = solids.normals[owner, faces], solids.log_priors[owner, faces]
         x, y, z = apply(rotations, normals).T
         log_odds, gains = table.log_flat(2 + 2 * z, doubts, slack)
-        flatness = expit(log_odds + log_priors + np.log(table.P_FLAT / (1 - table.P_FLAT)))
+        log_odds += log_priors + np.log(table.P_FLAT / (1 - table.P_FLAT))
+        flatness = expit(log_odds)
         heights = apply(outlines, np.where(flatness[:, None] > 0.5, normals, downs))
         radii = np.sqrt(((np.vecdot(solids.outlines, solids.outlines))[owner] - heights**2).max(1))
         return Stance(
             axes=axes,
             rotations=rotations,
-            tilts=np.stack([-y, x], 1),
+            tilts=np.stack([-y, x], 1) / np.sinc(np.arccos(np.clip(-z, 0, 1)) / np.pi)[:, None],
             log_face_priors=log_priors,
             flatness=flatness,
             tilt_noise=np.maximum(1 / (gains * flatness + 1e-9) - doubts, slack**2),
-            levelling=np.maximum(flatness * (1 - slack**2 * gains), 1e-6),
+            levelling=np.maximum(expit(_DECISIVE * log_odds) * (1 - slack**2 * gains), 1e-6),
             lean_variances=(1 - flatness) * doubts * radii**2,
             depths=heights.max(1),
             radii=radii,

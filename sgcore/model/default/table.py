@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 from scipy.special import ndtr
 
-from sgcore.arrays import Bools, Floats
+from sgcore.arrays import Bools, Floats, Ints
 from sgcore.geometry import quaternion
 from sgcore.geometry.contact import PlacedFace
 from sgcore.geometry.pose import Pose
@@ -21,12 +21,12 @@ _SIGMA_STATED_UP = 0.01
 _STATED_SIGMAS = (1e-4, 1e-4)
 _REMEMBERED_SIGMAS = (0.01, 0.05)
 _MOST_CANDIDATES = 48
-P_FLAT = 0.85  # that an object lies on a face, rather than leaning
-_WIDE_TILT = 3.0**2
+P_FLAT = 0.9  # that an object lies on a face, rather than leaning
+_WIDE_TILT = 4.0**2
 _P_WIDE_TILT = 0.15
 HEADROOM = 0.3  # metres above the table in which an unsupported object may be
 _P_ON_TABLE = 0.85
-_P_SUNK = 0.005
+_P_SUNK = 0.002
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,6 +98,13 @@ def log_flat(chords_squared: Floats, variances: Floats, slack: float) -> tuple[F
     return total, share / narrow + (1 - share) / wide
 
 
+def likeliest_faces(cosines: Floats, log_priors: Floats, variances: Floats, slack: float) -> Ints:
+    """Along axis 1, of faces at these cosines from straight down; by the larger part of `log_flat`'s mixture."""
+    exponents = (cosines - 1) / (variances + slack**2)
+    log_wide = np.log(_P_WIDE_TILT / (1 - _P_WIDE_TILT) / _WIDE_TILT)
+    return (np.maximum(exponents, log_wide + exponents / _WIDE_TILT) + log_priors).argmax(1)
+
+
 def find_up(
     normals: Floats, log_priors: Floats, variances: Floats, prior: TablePrior, last: Floats | None, slack: float
 ) -> Floats:
@@ -111,7 +118,7 @@ def find_up(
     ups = ups[np.argsort(-log_prior(ups) - log_priors.ravel())[:_MOST_CANDIDATES]]
     ups = np.vstack([ups, pull / np.linalg.norm(pull), *([] if last is None else [last])])
     cosines = -normals @ ups.T
-    faces = (cosines / (2 * variances[:, None, None] + 0.01) + log_priors[..., None]).argmax(1)
+    faces = likeliest_faces(cosines, log_priors[..., None], 2 * variances[:, None, None], slack)
     objects = np.arange(len(normals))[:, None]
     log_odds, _ = log_flat(2 - 2 * cosines[objects, faces, np.arange(len(ups))], 2 * variances[:, None], slack)
     scores = np.logaddexp(np.log(P_FLAT) + log_priors[objects, faces] + log_odds, np.log1p(-P_FLAT)).sum(0)
