@@ -21,6 +21,8 @@ class Moves:
     log_proposal_ratio: Floats
     log_jacobian: Floats
     accepted: Bools
+    faces: Ints  # (2, objects, particles)
+    order: Ints  # (movable objects, particles): in which order each particle's objects had their turn
 
 
 @dataclass(frozen=True, eq=False)

@@ -18,12 +18,8 @@ def likeliest_tree(log_weights: Floats) -> Ints | None:
         return None
     groups = _cycle_groups(parents)
     if groups[-1] < count:
-        order = groups.argsort(kind="stable")
-        starts = np.flatnonzero(np.diff(groups[order], prepend=-1))
-        regret = log_weights - best[:, None]
-        contracted = np.maximum.reduceat(np.maximum.reduceat(regret[order[:-1]][:, order], starts[:-1], 0), starts, 1)
-        np.fill_diagonal(contracted, -np.inf)
-        if (outer := likeliest_tree(contracted)) is None:
+        regret, starts = log_weights - best[:, None], np.flatnonzero(np.diff(np.sort(groups), prepend=-1))
+        if (outer := likeliest_tree(_contracted(regret, groups))) is None:
             return None
         # In each group, the member that loses least leaves for the group's parent, which breaks the cycle.
         leaving = np.where(groups == (outer % len(starts))[groups[:-1], None], regret, -np.inf)
@@ -33,25 +29,59 @@ def likeliest_tree(log_weights: Floats) -> Ints | None:
 
 
 def ranked_trees(log_weights: Floats) -> Iterator[tuple[Ints, float]]:
-    """Every tree with its log weight, best first and lazily (Lawler's partition of what remains)."""
-    queue: list[tuple[float, int, Ints, Floats]] = []
+    """Every tree with its log weight, best first and lazily (Lawler's partition of what remains).
+
+    A part is the trees that share a found tree's first so many edges, and lack some others. It waits in the queue
+    under an upper bound, and is solved only if that comes to the front.
+    """
+    queue: list[tuple[float, int, bool, Ints, int, tuple[tuple[int, int], ...]]] = []
     tie_break, children = itertools.count(), np.arange(len(log_weights))
-
-    def enqueue(allowed: Floats) -> None:
-        if (parents := likeliest_tree(allowed)) is not None:
-            heapq.heappush(queue, (-allowed[children, parents].sum(), next(tie_break), parents, allowed))
-
-    enqueue(log_weights)
+    heapq.heappush(queue, (-np.inf, next(tie_break), False, children, 0, ()))
     while queue:
-        cost, _, parents, allowed = heapq.heappop(queue)
+        cost, _, is_solved, parents, shared, banned = heapq.heappop(queue)
+        allowed = log_weights.copy()
+        allowed[:shared] = -np.inf
+        allowed[children[:shared], parents[:shared]] = log_weights[children[:shared], parents[:shared]]
+        for edge in banned:
+            allowed[edge] = -np.inf
+        if not is_solved:
+            if (best := likeliest_tree(allowed)) is not None:
+                heapq.heappush(queue, (-allowed[children, best].sum(), next(tie_break), True, best, shared, banned))
+            continue
         yield parents, -float(cost)
-        agreeing = allowed.copy()
-        for child, parent in enumerate(parents):
-            differing = agreeing.copy()
-            differing[child, parent] = -np.inf
-            enqueue(differing)
-            agreeing[child] = -np.inf
-            agreeing[child, parent] = allowed[child, parent]
+        for child, loss in enumerate(_least_losses(allowed, parents).tolist()):
+            if loss < np.inf:
+                further = (*banned, (child, int(parents[child])))
+                heapq.heappush(queue, (cost + loss, next(tie_break), False, parents, child, further))
+
+
+def _least_losses(log_weights: Floats, parents: Ints) -> Floats:
+    """For each child, a lower bound on what the best tree loses if that child must take another parent."""
+    children = np.arange(len(parents))
+    slack = _reduced_costs(log_weights)
+    slack[children, parents] = np.inf
+    return slack.min(1, initial=np.inf)
+
+
+def _reduced_costs(log_weights: Floats) -> Floats:
+    """Under the dual solution that the contractions give: no tree loses less than any of its edges' entries."""
+    count, slack = len(log_weights), log_weights.max(1, keepdims=True, initial=-np.inf) - log_weights
+    if not count or (groups := _cycle_groups(log_weights.argmax(1)))[-1] == count:
+        return slack
+    contracted = _contracted(-slack, groups)
+    further = _reduced_costs(contracted)[groups[:-1]][:, groups]
+    is_across = np.isfinite(slack) & (groups[:-1, None] != groups)
+    slack[is_across] += further[is_across] + contracted[groups[:-1]][:, groups][is_across]
+    return slack
+
+
+def _contracted(regret: Floats, groups: Ints) -> Floats:
+    """The best edge from each group to each other."""
+    order = groups.argsort(kind="stable")
+    starts = np.flatnonzero(np.diff(groups[order], prepend=-1))
+    contracted = np.maximum.reduceat(np.maximum.reduceat(regret[order[:-1]][:, order], starts[:-1], 0), starts, 1)
+    np.fill_diagonal(contracted, -np.inf)
+    return contracted
 
 
 def _cycle_groups(parents: Ints) -> Ints:

@@ -1,6 +1,6 @@
 """Metropolis–Hastings moves on scene graphs. Each call proposes once to every object of every particle."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -16,6 +16,17 @@ from sgcore.snapshot import Moves
 # The target's (K, N) log terms. Each may depend on one object and its parent alone.
 LogEdges = Callable[[SceneGraphs], Floats]
 LogTree = Callable[[Ints], Floats | float]
+
+
+def partly_made(graphs: SceneGraphs, sweep: Sequence[Moves], count: int) -> SceneGraphs:
+    """The graphs that a sweep began with, after each particle has had its first `count` single moves."""
+    for moves in sweep:
+        had_turn = np.zeros_like(moves.accepted)
+        np.put_along_axis(had_turn, moves.order[: max(count, 0)], True, 0)
+        made, count = had_turn & moves.accepted, count - len(moves.order)
+        parents, faces = np.where(made, moves.parents, graphs.parents), np.where(made, moves.faces, graphs.faces)
+        graphs = SceneGraphs(graphs.sizes, parents, faces, Pose.where(made, moves.poses, graphs.poses))
+    return graphs
 
 
 def drift(
@@ -42,7 +53,9 @@ def drift(
         graphs = replace(graphs, poses=Pose.where(moved, proposed, graphs.poses))
         current = np.where(moved | (graphs.in_contact & np.take_along_axis(moved, graphs.parents, 0)), trial, current)
     zero = np.zeros_like(log_ratio)
-    return graphs, Moves("drift", proposed, graphs.parents, log_ratio, zero, zero, log_ratio > threshold)
+    order = np.where(fixed[:, None], 2, parity).argsort(0, kind="stable")[: count - fixed.sum()]
+    accepted = log_ratio > threshold
+    return graphs, Moves("drift", proposed, graphs.parents, log_ratio, zero, zero, accepted, graphs.faces, order)
 
 
 def reversible_jump(
@@ -74,5 +87,7 @@ def reversible_jump(
         log_density_ratio[child] += np.where(closes_cycle, -np.inf, log_tree(trial) - log_tree(parents))
         parents = np.where(log_density_ratio[child] > needed[child], trial, parents)
     accepted = log_density_ratio > needed
-    moves = Moves("jump", graphs.poses, toggled.parents, log_density_ratio, log_proposal_ratio, log_jacobian, accepted)
+    order = np.flatnonzero(~fixed)[:, None].repeat(particles, 1)
+    ratios = log_density_ratio, log_proposal_ratio, log_jacobian
+    moves = Moves("jump", graphs.poses, toggled.parents, *ratios, accepted, toggled.faces, order)
     return replace(graphs, parents=parents, faces=np.where(accepted, toggled.faces, graphs.faces)), moves

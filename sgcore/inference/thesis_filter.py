@@ -117,6 +117,11 @@ class ThesisModel:
             state.weighed_sample_size,
         )
 
+    def partway(self, before: ThesisState, after: ThesisState, count: int) -> ThesisState:
+        """Between the states on either side of a sweep: after its first `count` single moves."""
+        graphs = moves.partly_made(before.graphs, after.moves, count)
+        return replace(after, graphs=graphs, accepted=before.accepted)
+
     @property
     def _detector(self) -> RobustDetector:
         return RobustDetector(self.settings, self.scene.bounds)

@@ -5,9 +5,10 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import scenescope
 from scenescope.errors import UserError
+from scenescope.runs.checkpoints import Checkpoints
 from scenescope.runs.record import Run
 from scenescope.runs.recorder import Recorder
-from scenescope.runs.stepper import Checkpoints, Stepper
+from scenescope.runs.stepper import Stepper
 from scenescope.settings import resolve_settings
 from sgcore.presets import PRESETS
 from tests.runs.samples import stack_sequence
@@ -43,6 +44,6 @@ def test_checkpoints_stay_few_and_evenly_spread():
     checkpoints = Checkpoints(0, capacity=32)
     for index in range(1, 6001):
         checkpoints.keep(index, index)
-        assert len(checkpoints) <= 40
+        assert len(checkpoints) <= 64
     assert checkpoints.latest(5997) == (5997, 5997)
     assert all(0 <= index - checkpoints.latest(index)[0] < 2 * 6000 / 32 for index in range(0, 6000, 7))

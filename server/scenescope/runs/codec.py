@@ -1,6 +1,7 @@
 """Scenes, frames and snapshots as MessagePack maps. Every key here is part of the stored format: add, never rename."""
 
 import os
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,7 @@ from sgcore.geometry.camera import Camera
 from sgcore.geometry.pose import Pose
 from sgcore.geometry.shape import Mesh, Shape
 from sgcore.geometry.symmetry import Symmetry
-from sgcore.observation import Detections, Observation
+from sgcore.observation import Detections, Observation, Ruling
 from sgcore.scene import Group, Scene, SceneObject
 from sgcore.snapshot import Block
 
@@ -63,7 +64,7 @@ def symmetric_of(values: Floats) -> Floats:
 
 def shape_entry(shape: Shape) -> Entry:
     entry: Entry = {"size": shape.size, "centre": shape.centre, "turns": shape.symmetry.turns}
-    entry["axis"] = shape.symmetry.axis
+    entry["axis"], entry["pivot"] = shape.symmetry.axis, shape.symmetry.pivot
     if shape.mesh is not None:
         entry["vertices"] = shape.mesh.vertices
         entry["triangles"] = shape.mesh.triangles.astype(np.min_scalar_type(shape.mesh.vertices.shape[1]))
@@ -72,7 +73,8 @@ def shape_entry(shape: Shape) -> Entry:
 
 def shape_of(entry: Entry) -> Shape:
     mesh = Mesh(entry["vertices"], entry["triangles"]) if "vertices" in entry else None
-    return Shape(entry["size"], entry["centre"], Symmetry(entry["turns"], entry["axis"]), mesh)
+    symmetry = Symmetry(entry["turns"], entry["axis"], entry.get("pivot", np.zeros(3)))
+    return Shape(entry["size"], entry["centre"], symmetry, mesh)
 
 
 def object_entry(item: SceneObject) -> Entry:
@@ -84,6 +86,23 @@ def object_entry(item: SceneObject) -> Entry:
 def object_of(entry: Entry, shape: Shape) -> SceneObject:
     pose = None if entry["pose"] is None else pose_of(entry["pose"])
     return SceneObject(entry["name"], shape, entry["kind"], entry["label"], pose, entry["supported_by"])
+
+
+def object_entries(items: Iterable[SceneObject], earlier: Sequence[SceneObject] = ()) -> Iterator[Entry]:
+    """Each with its own shape, or with the index of an earlier object whose shape it shares."""
+    owners: dict[Shape, int] = {item.shape: number for number, item in enumerate(earlier)}
+    for number, item in enumerate(items, len(earlier)):
+        owner = owners.setdefault(item.shape, number)
+        yield object_entry(item) | {"shape": shape_entry(item.shape) if owner == number else owner}
+
+
+def next_object(entry: Entry, earlier: Sequence[SceneObject]) -> SceneObject:
+    shape = entry["shape"]
+    return object_of(entry, earlier[shape].shape if isinstance(shape, int) else shape_of(shape))
+
+
+def scene_entries(scene: Scene) -> list[Entry]:
+    return [scene_entry(scene), *object_entries(scene.objects)]
 
 
 def scene_entry(scene: Scene) -> Entry:
@@ -112,6 +131,8 @@ def frame_entry(frame: Frame) -> Entry:
         entry["detections"] = (rows.kinds, rows.scores, pose_array(rows.poses))
     if observation.T_world_camera is not None:
         entry["extrinsics"] = pose_array(observation.T_world_camera)
+    if observation.rulings:
+        entry["rulings"] = [(ruling.child, ruling.parent, ruling.holds) for ruling in observation.rulings]
     if frame.camera is not None:
         camera = frame.camera
         entry["camera"] = (camera.fx, camera.fy, camera.cx, camera.cy, camera.width, camera.height, camera.distortion)
@@ -130,6 +151,7 @@ def frame_of(entry: Entry) -> Frame:
             entry["time"],
             rows and Detections(rows[0], rows[1], pose_of(rows[2])),
             pose_of(entry["extrinsics"]) if "extrinsics" in entry else None,
+            tuple(Ruling(*ruling) for ruling in entry.get("rulings", ())),
         ),
         Camera(*entry["camera"]) if "camera" in entry else None,
         Path(entry["image"]) if "image" in entry else None,

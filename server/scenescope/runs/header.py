@@ -10,6 +10,7 @@ from scenescope.errors import UserError
 from scenescope.files import replacing
 
 FORMAT_VERSION = 1
+LONGEST_NAME = 200
 
 # No user's file has such a name, so these can be replaced and deleted without asking whose they are.
 HEADER = "scenescope-run.json"
@@ -36,10 +37,31 @@ class Header:
     object_ids: dict[str, int] = field(default_factory=dict)
     notices: list[str] = field(default_factory=list)
     outputs: dict[str, str] = field(default_factory=dict)  # the SHA-256 of each file that `track` put beside the run
+    detector: str | None = None  # the name of the user's own detector model, whose code the run does not hold
+    parent: str | None = None  # of a fork: its parent's `created`, which outlasts a move or a new name
+    forked_at: int | None = None  # the index of the first frame that it did not copy from its parent
+    changes: list[str] = field(default_factory=list)  # in words, of it and of every fork that it descends from
+    later: list[dict[str, Any]] = field(default_factory=list)  # in order: from each `index` on, `settings`, `stages`
 
     @property
     def can_replay(self) -> bool:
-        return self.settings is not None and not self.smoothed
+        return self.why_no_replay is None
+
+    @property
+    def why_no_replay(self) -> str | None:
+        if self.settings is None:
+            return f"{self.name!r} was logged from another filter, so it cannot be stepped, replayed or forked."
+        if self.detector is not None:
+            return f"{self.name!r} used your own detector model, so it cannot be replayed or forked. Track it again."
+        if self.smoothed:
+            return f"{self.name!r} has no stages to replay. Track the scene without --smooth."
+        return None
+
+    def settings_at(self, index: int) -> dict[str, Any] | None:
+        return next((span["settings"] for span in self.later[::-1] if span["index"] <= index), self.settings)
+
+    def stages_at(self, index: int) -> list[str]:
+        return next((span["stages"] for span in self.later[::-1] if span["index"] <= index), self.stages)
 
     @staticmethod
     def read(folder: Path) -> "Header":
@@ -62,6 +84,20 @@ class Header:
         """The inputs that are gone, or no longer what the run was made from."""
         paths = {Path(path): known for path, known in self.sources.items()}
         return [path for path, known in paths.items() if not path.is_file() or digest(path) != known]
+
+    def input_notices(self) -> list[str]:
+        """A sentence for each of `changed_sources`."""
+        return [
+            f"{path} {'has changed' if path.is_file() else 'is gone'} since this run was made. "
+            "The run shows and replays its own copy of what was there."
+            for path in self.changed_sources()
+        ]
+
+
+def checked_name(name: str) -> str:
+    if not 0 < len(name := " ".join(name.split())) <= LONGEST_NAME:
+        raise UserError(f"A run's name needs from 1 to {LONGEST_NAME} characters, and this has {len(name):,}.")
+    return name
 
 
 def find_run(path: Path) -> Path | None:

@@ -3,7 +3,7 @@
 import bisect
 import threading
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import lru_cache
 from pathlib import Path
 
@@ -63,11 +63,18 @@ class Run:
             self._frames.refresh()
             self._object_log.refresh()
             for index in range(len(self._objects) + 1, len(self._object_log)):
-                entry = codec.unpack(self._object_log[index])
-                shape = entry["shape"]  # its own, or the index of an earlier object whose shape it shares
-                shape = self._objects[shape].shape if isinstance(shape, int) else codec.shape_of(shape)
-                self._objects.append(codec.object_of(entry, shape))
+                self._objects.append(codec.next_object(codec.unpack(self._object_log[index]), self._objects))
         return len(self)
+
+    @property
+    def objects(self) -> tuple[SceneObject, ...]:
+        """The scene's, and those that the filter has added so far."""
+        return tuple(self._objects)
+
+    def chunks(self, part: str, start: int = 0, stop: int | None = None) -> Iterator[bytes]:
+        """Of one of the `LOGS`, as they are stored."""
+        log = self._logs[LOGS.index(part)]
+        return map(log.__getitem__, range(len(log))[start:stop])
 
     def frame(self, index: int) -> Frame:
         """The inputs, which are there for frames not yet filtered too."""

@@ -1,8 +1,10 @@
 """Writing a run, from any filter's snapshots."""
 
 from collections import abc
+from contextlib import closing
 from dataclasses import asdict, replace
 from datetime import UTC, datetime
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +17,6 @@ from scenescope.runs.log import Log
 from scenescope.runs.record import Run
 from scenescope.sequence import Frame, Sequence
 from sgcore.arrays import Floats
-from sgcore.geometry.shape import Shape
 from sgcore.inference.resampling import systematic
 from sgcore.presets import Settings, build_model
 from sgcore.scene import SceneObject
@@ -25,6 +26,7 @@ from sgcore.snapshot import Block, Snapshot
 KEPT_POINTS = 256
 KEPT_GAUSSIANS = 40
 _NEGLIGIBLE = 1e-9
+_CHUNKS_AT_ONCE = 256
 
 
 class Recorder(Run):
@@ -44,23 +46,23 @@ class Recorder(Run):
         seed: int = 0,
         *,
         smoothed: bool = False,
+        detector: str | None = None,
         name: str | None = None,
         scene_path: Path | None = None,
         detections_path: Path | None = None,
     ) -> "Recorder":
         """An empty run with all of the sequence's inputs in it. Without settings, it is for the user's own filter."""
-        if (folder / HEADER).exists():
-            raise UserError(f"{folder} already holds a run. Give another folder.")
         if seed < 0:
             raise UserError(f"The seed is {seed}; give 0 or more.")
+        preset = f"{settings and settings.preset}{f' with {detector}' if detector else ''}{', smoothed' * smoothed}"
         header = Header(
-            name or (settings.preset if settings else sequence.name) + ", smoothed" * smoothed,
+            name or (preset if settings else sequence.name),
             sequence.name,
-            datetime.now(UTC).isoformat(timespec="microseconds"),
+            now(),
             len(sequence.frames),
             asdict(settings) if settings else None,
             seed,
-            list(build_model(sequence.scene, settings).stages) if settings and not smoothed else [],
+            list(build_model(sequence.scene, settings).stages) if settings and not smoothed and not detector else [],
             smoothed,
             str(scene_path.resolve()) if scene_path else None,
             str(detections_path.resolve()) if detections_path else None,
@@ -68,18 +70,25 @@ class Recorder(Run):
             sequence.scene_id,
             dict(sequence.object_ids),
             list(sequence.notices),
+            detector=detector,
         )
+        entries = {OBJECTS: codec.scene_entries(sequence.scene), FRAMES: map(codec.frame_entry, sequence.frames)}
+        return Recorder.of_chunks(folder, header, {part: map(codec.pack, each) for part, each in entries.items()})
+
+    @staticmethod
+    def of_chunks(folder: Path, header: Header, contents: abc.Mapping[str, abc.Iterable[bytes]]) -> "Recorder":
+        """A new run whose logs begin with these."""
+        if (folder / HEADER).exists():
+            raise UserError(f"{folder} already holds a run. Give another folder.")
+        if folder.exists() and not folder.is_dir():
+            raise UserError(f"{folder} is a file. Give a folder for the run.")
         folder.mkdir(parents=True, exist_ok=True)
-        objects = sequence.scene.objects
-        contents = {
-            OBJECTS: [codec.scene_entry(sequence.scene), *_object_entries(objects, ())],
-            FRAMES: map(codec.frame_entry, sequence.frames),
-        }
         for part in LOGS:
-            log = Log(folder / part, writable=True)
-            log.truncate(0)
-            log.extend(map(codec.pack, contents.get(part, ())))
-            log.close()
+            chunks = iter(contents.get(part, ()))
+            with closing(Log(folder / part, writable=True)) as log:
+                log.truncate(0)
+                while some := list(islice(chunks, _CHUNKS_AT_ONCE)):
+                    log.extend(some)
         header.write(folder)  # last, since it is what makes the folder a run
         return Recorder(folder)
 
@@ -116,14 +125,15 @@ class Recorder(Run):
         if key not in self._numbers:
             alike = (o for o in self._objects if o.kind == item.kind and np.array_equal(o.shape.size, item.shape.size))
             item = replace(item, shape=next(alike, item).shape)  # so that a mesh is stored once
-            self._object_log.extend(map(codec.pack, _object_entries([item], self._objects)))
+            self._object_log.extend(map(codec.pack, codec.object_entries([item], self._objects)))
             self._numbers[key] = len(self._objects)
             self._objects.append(item)
         return self._numbers[key]
 
     def _particles_entry(self, belief: Belief) -> codec.Entry:
         snapshot, verdicts = belief.snapshot, belief.snapshot.verdicts
-        blocks = snapshot.blocks if self.header.settings is None else tuple(map(_thinned, snapshot.blocks))
+        is_users = self.header.settings is None or self.header.detector is not None
+        blocks = snapshot.blocks if is_users else tuple(map(_thinned, snapshot.blocks))
         is_whole = all(kept.poses is block.poses for kept, block in zip(blocks, snapshot.blocks, strict=True))
         return {
             "blocks": [codec.block_entry(block, snapshot.T_world_camera.position) for block in blocks],
@@ -131,6 +141,10 @@ class Recorder(Run):
             "covariances": codec.symmetric_array(belief.spread.covariances),
             "structures": None if is_whole else [(found.parents, found.probability) for found in belief.structures],
         }
+
+
+def now() -> str:
+    return datetime.now(UTC).isoformat(timespec="microseconds")
 
 
 def _summary_entry(belief: Belief, frame: Frame, numbers: list[int], errors: Floats) -> codec.Entry:
@@ -175,10 +189,3 @@ def _thinned(block: Block) -> Block:
 def _identity(item: SceneObject) -> tuple[object, ...]:
     """A filter may build its objects anew for every snapshot."""
     return item.name, item.kind, item.label, item.shape.size.tobytes()
-
-
-def _object_entries(items: abc.Iterable[SceneObject], earlier: abc.Sequence[SceneObject]) -> abc.Iterator[codec.Entry]:
-    owners: dict[Shape, int] = {item.shape: number for number, item in enumerate(earlier)}
-    for number, item in enumerate(items, len(earlier)):
-        owner = owners.setdefault(item.shape, number)
-        yield codec.object_entry(item) | {"shape": codec.shape_entry(item.shape) if owner == number else owner}

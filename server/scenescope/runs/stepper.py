@@ -3,69 +3,52 @@
 import math
 import threading
 import time
-from collections import deque
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from scenescope.belief import Belief, Moment
 from scenescope.errors import UserError
+from scenescope.runs.checkpoints import Checkpoints, Shelf
 from scenescope.runs.record import Run
 from scenescope.runs.recorder import Recorder
+from scenescope.runs.schedule import NotReproducedError, Schedule
 from scenescope.sequence import Frame
-from scenescope.settings import resolve_settings
-from sgcore.inference.filter import Filter
-from sgcore.presets import build_model
+from sgcore.inference.filter import Model
+from sgcore.inference.summaries import parent_probabilities
 from sgcore.snapshot import Snapshot
 
 _CHECKPOINT_POSES = 2_000_000  # particles × objects over all checkpoints: some hundreds of megabytes at most
 _MOST_CHECKPOINTS = 128
+_MOST_WITH_SHELF = 32
 _BATCH_FRAMES = 32
 _BATCH_POSES = 50_000
 _BATCH_SECONDS = 0.2  # the longest that a filtered frame waits to be recorded
 
 
-class Checkpoints:
-    """States by the index of the frame that they come before: the latest few, and others evenly through the run."""
-
-    def __init__(self, start: object, capacity: int) -> None:
-        self._even, self._spacing, self._capacity = {0: start}, 1, capacity
-        self._recent: deque[tuple[int, object]] = deque(maxlen=max(capacity // 4, 2))
-
-    def __len__(self) -> int:
-        return len(self._even) + len(self._recent)
-
-    def keep(self, index: int, state: object) -> None:
-        self._recent.append((index, state))
-        if index % self._spacing == 0:
-            self._even[index] = state
-        while len(self._even) > self._capacity:
-            self._spacing *= 2
-            self._even = {at: kept for at, kept in self._even.items() if at % self._spacing == 0}
-
-    def latest(self, index: int) -> tuple[int, object]:
-        return max(
-            (kept for kept in (*self._even.items(), *self._recent) if kept[0] <= index), key=lambda kept: kept[0]
-        )
-
-
 class Stepper:
-    """Works from the run alone. A new one has no checkpoints, so its first replay starts from the first frame."""
+    """Works from the run alone. With a folder for `checkpoints`, a replay is as quick after a restart or in a fork."""
 
-    def __init__(self, run: Run) -> None:
-        if run.header.settings is None:
-            raise UserError(f"{run.header.name!r} was logged from another filter, so it cannot be stepped or replayed.")
-        if run.header.smoothed:
-            raise UserError(f"{run.header.name!r} has no stages to replay. Track the scene without --smooth.")
-        settings = resolve_settings(run.header.settings)
-        self.run, self._lock = run, threading.Lock()
-        self._filter: Filter[Any] = Filter(build_model(run.scene, settings), run.header.seed)
-        self._poses = settings.particles * max(len(run.scene.objects), 1)
-        capacity = min(max(_CHECKPOINT_POSES // self._poses, 2), _MOST_CHECKPOINTS)
-        self._checkpoints = Checkpoints(self._filter.model.start(), capacity)
+    def __init__(self, run: Run, checkpoints: Path | None = None) -> None:
+        if run.header.why_no_replay:
+            raise UserError(run.header.why_no_replay)
+        self.run, self.schedule, self._lock = run, Schedule(run.scene, run.header), threading.RLock()
+        self._poses = self.schedule.most_particles * max(len(run.scene.objects), 1)
+        self._affordable = max(_CHECKPOINT_POSES // self._poses, 2)
+        capacity = min(self._affordable, _MOST_WITH_SHELF if checkpoints else _MOST_CHECKPOINTS)
+        self._checkpoints = Checkpoints(self.model(0).start(), capacity)
+        self._shelf = Shelf(checkpoints, run) if checkpoints else None
+        self._staged: dict[tuple[int, int], object] = {}  # of the frame last replayed
 
     @property
     def stages(self) -> tuple[str, ...]:
-        return self._filter.model.stages
+        """Of the first frame. In a fork on the number of sweeps, later frames have others."""
+        return self.model(0).stages
+
+    def model(self, index: int) -> Model[Any]:
+        return self.schedule.filter_at(index).model
 
     def advance(self, until: int | None = None) -> Iterator[Belief]:
         """Filters and records until so many frames are finished, or all; yields each once it is in the record."""
@@ -76,51 +59,94 @@ class Stepper:
         batch = min(max(_BATCH_POSES // self._poses, 1), _BATCH_FRAMES)
         while len(run) < stop:
             with self._lock:
-                start, state = len(run), self._state_before(len(run))
+                start, state = len(run), self.state_before(len(run))
                 frames: list[Frame] = []
                 snapshots: list[Snapshot] = []
                 deadline = time.monotonic() + _BATCH_SECONDS
                 for index in range(start, min(start + batch, stop)):
                     frames.append(run.frame(index))
-                    state = self._filter.step(state, frames[-1].observation)
-                    snapshots.append(self._filter.model.snapshot(state))
-                    self._checkpoints.keep(index + 1, state)
+                    state = self.schedule.filter_at(index).step(state, frames[-1].observation)
+                    snapshots.append(self.model(index).snapshot(state))
+                    self._keep(index + 1, state)
                     if time.monotonic() > deadline:
                         break
                 beliefs = run.extend(snapshots, frames)
             yield from beliefs
 
     def snapshot(self, index: int, stage: int = -1) -> Snapshot:
-        """All the particles, with terms, ancestors and moves, after `stages[stage]` of any frame, finished or not."""
-        stage, observation = range(len(self.stages))[stage], self.run.frame(index).observation
-        with self._lock:
-            for number, state in enumerate(self._filter.stages(self._state_before(index), observation)):
-                if number == stage:
-                    wanted = state
-            self._check(index, state)
-            self._checkpoints.keep(index + 1, state)
-        return self._filter.model.snapshot(wanted)
+        """All the particles, with terms, ancestors and moves, after a stage of any frame, finished or not."""
+        index = range(self.run.frame_count)[index]
+        return self.model(index).snapshot(self.state(index, stage))
 
     def moment(self, index: int, stage: int = -1) -> Moment:
         return self.run.moment(index, Belief.of(self.snapshot(index, stage)))
 
-    def _state_before(self, index: int) -> object:
+    def state(self, index: int, stage: int = -1) -> Any:
+        """The model's own, after that stage."""
+        stage, reach = range(len(self.model(index).stages))[stage], max(self._affordable // 4, 1)
+        with self._lock:
+            if (index, stage) not in self._staged:
+                states = self.schedule.filter_at(index).stages(
+                    self.state_before(index), self.run.frame(index).observation
+                )
+                staged = {}
+                for number, state in enumerate(states):
+                    if abs(number - stage) <= reach:
+                        staged[index, number] = state
+                self._check(index, state)
+                self._keep(index + 1, state)
+                self._staged = staged
+            return self._staged[index, stage]
+
+    def state_before(self, index: int) -> Any:
+        with self._lock:
+            start, state = self._latest(index)
+            for earlier in range(start, index):
+                state = self.schedule.filter_at(earlier).step(state, self.run.frame(earlier).observation)
+                self._keep(earlier + 1, state)
+            if index:
+                self._check(index - 1, state)
+            return state
+
+    def approach(self, index: int, seconds: float) -> int:
+        """Replays towards a frame for about so long, and returns how many frames are left. With 0, only counts."""
+        deadline = time.monotonic() + seconds
+        with self._lock:
+            reached, state = self._latest(index)
+            while reached < index and time.monotonic() < deadline:
+                state = self.schedule.filter_at(reached).step(state, self.run.frame(reached).observation)
+                self._check(reached, state)
+                self._keep(reached := reached + 1, state)
+        return index - reached
+
+    def _latest(self, index: int) -> tuple[int, object]:
         start, state = self._checkpoints.latest(index)
-        for earlier in range(start, index):
-            state = self._filter.step(state, self.run.frame(earlier).observation)
-            if earlier == index - 1:
-                self._check(earlier, state)
-            self._checkpoints.keep(earlier + 1, state)
-        return state
+        if self._shelf and (shelved := self._shelf.latest(index, after=start)):
+            self._checkpoints.keep(*shelved)
+            return shelved
+        return start, state
+
+    def _keep(self, index: int, state: object) -> None:
+        self._checkpoints.keep(index, state)
+        if self._shelf:
+            self._shelf.keep(index, state)
 
     def _check(self, index: int, state: object) -> None:
-        """The evidence depends on every particle, so a replay that has strayed gives another."""
+        """The evidence and the edges depend on every particle, so a replay that has strayed gives others."""
         if index >= len(self.run):
             return
-        recorded, replayed = self.run.belief(index).snapshot, self._filter.model.snapshot(state)
-        is_same = math.isclose(recorded.log_evidence or 0, replayed.log_evidence or 0, rel_tol=1e-6, abs_tol=1e-6)
-        if not is_same or list(self.stages) != self.run.header.stages:
-            raise UserError(
+        model, recorded = self.model(index), self.run.belief(index)
+        replayed = model.snapshot(state)
+        if not (
+            list(model.stages) == self.run.header.stages_at(index)
+            and recorded.names == tuple(item.name for item in replayed.objects)
+            and math.isclose(
+                recorded.snapshot.log_evidence or 0, replayed.log_evidence or 0, rel_tol=1e-6, abs_tol=1e-6
+            )
+            and np.allclose(recorded.parent_probabilities, parent_probabilities(replayed), atol=1e-5)
+        ):
+            raise NotReproducedError(
                 f"A replay does not reproduce frame {self.run.frame(index).observation.frame}: the filter here differs "
-                "from the one that made this run. Its frames still show as recorded; start a new run to step by stage."
+                "from the one that made this run. Its frames still show as recorded; to step by stage, start a new "
+                "run or fork this one at its first frame."
             )

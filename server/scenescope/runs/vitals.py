@@ -54,9 +54,10 @@ def errors(scene: Scene, beliefs: Sequence[Belief], frames: Sequence[Frame]) -> 
     means, true = Pose.concatenate([belief.means for belief in beliefs]), Pose.concatenate(truths)
     for symmetry, triples in pairs.items():
         at, believed, rows_ = np.array(triples, int).reshape(-1, 3).T
-        estimate, wanted = means[believed], cameras[at] @ true[rows_]
+        wanted = cameras[at] @ true[rows_]
+        estimate = symmetry.nearest_pose(means[believed], wanted.wxyz)
         distances = np.sqrt(dot(estimate.position - wanted.position, estimate.position - wanted.position))
-        turns = quaternion.angle_between(symmetry.nearest(estimate.wxyz, wanted.wxyz), wanted.wxyz)
+        turns = quaternion.angle_between(estimate.wxyz, wanted.wxyz)
         order = distances.argsort()
         nearest = order[np.unique(believed[order], return_index=True)[1]]
         found[:, believed[nearest]] = distances[nearest], turns[nearest]

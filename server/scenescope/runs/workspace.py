@@ -2,13 +2,16 @@
 
 import re
 import secrets
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
 
 from scenescope.errors import UserError
-from scenescope.runs.header import HEADER, Header, remove_run
+from scenescope.runs.changes import Change
+from scenescope.runs.forks import fork
+from scenescope.runs.header import HEADER, Header, checked_name, remove_run
 from scenescope.runs.record import Run
 from scenescope.runs.recorder import Recorder
 from scenescope.sequence import Sequence
@@ -42,17 +45,25 @@ class Workspace:
         detections_path: Path | None = None,
     ) -> Recorder:
         """Its id is `recorder.folder.name`."""
-        folder = self.root / "runs" / f"{datetime.now():%Y%m%d-%H%M%S}-{secrets.token_hex(3)}"
         return Recorder.create(
-            folder, sequence, settings, seed, name=name, scene_path=scene_path, detections_path=detections_path
+            self._unused(), sequence, settings, seed, name=name, scene_path=scene_path, detections_path=detections_path
         )
+
+    def fork(self, parent: Run, index: int, changes: Iterable[Change] = (), name: str | None = None) -> Recorder:
+        """The parent may be any run, inside the workspace or not."""
+        return fork(parent, self._unused(), index, changes, name)
+
+    @property
+    def checkpoints(self) -> Path:
+        """The folder for a `Stepper`'s checkpoints. It may be deleted at any time."""
+        return self.root / ".checkpoints"
 
     def open(self, run_id: str) -> Run:
         return Run(self.folder(run_id))
 
     def rename(self, run_id: str, name: str) -> None:
         folder = self.folder(run_id)
-        replace(Header.read(folder), name=name).write(folder)
+        replace(Header.read(folder), name=checked_name(name)).write(folder)
 
     def delete(self, run_id: str) -> None:
         remove_run(self.folder(run_id))
@@ -62,3 +73,6 @@ class Workspace:
         if not _ID.fullmatch(run_id) or folder.is_symlink() or not (folder / HEADER).is_file():
             raise UserError(f"The workspace has no run {run_id!r}. It may have been deleted.")
         return folder
+
+    def _unused(self) -> Path:
+        return self.root / "runs" / f"{datetime.now():%Y%m%d-%H%M%S}-{secrets.token_hex(3)}"

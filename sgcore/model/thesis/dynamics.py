@@ -79,6 +79,8 @@ class MarkovTrees:
     def draw(self, rng: np.random.Generator) -> tuple[SceneGraphs, Floats]:
         before, fixed = self.before, self.prior.fixed[:, None]
         parents = self._draw_trees(rng)
+        while not (obeys := self.prior.obeyed_by(parents)).all():  # it ends, since the trees before obey and may stay
+            parents = np.where(obeys, parents, self._draw_trees(rng))
         faces, fresh = self.prior.draw_edges(parents, rng)
         walks = (parents == before.parents) & (rng.random(parents.shape) >= self.prior.settings.p_redraw)
         slid, was = self.prior.draw_contacts(parents.shape, rng), self._contacts
@@ -123,7 +125,8 @@ class MarkovTrees:
         severed = rng.choice(np.flatnonzero(~self.prior.fixed), particles)
         sites = draw_index(np.where(self._graft_sites[:, severed, columns], 0.0, -np.inf), rng)
         parents[severed, columns] = np.where(sites == count, WORLD, sites)
-        return np.where(rng.random(particles) < P_TREE_WALK, parents, self.prior.draw_trees(particles, rng))
+        unruled = replace(self.prior, ruled_out=None)
+        return np.where(rng.random(particles) < P_TREE_WALK, parents, unruled.draw_trees(particles, rng))
 
     @property
     def _kappa_angle(self) -> float:

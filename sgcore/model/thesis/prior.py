@@ -1,5 +1,6 @@
 """The static prior on scene graphs (§2.1.3), as a density over trees, faces and absolute poses."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,10 +10,12 @@ from sgcore.geometry.contact import Contact, Slack
 from sgcore.geometry.graph import WORLD, SceneGraphs
 from sgcore.geometry.pose import Pose
 from sgcore.geometry.shape import FACE_COUNT
+from sgcore.inference.best_trees import likeliest_tree
 from sgcore.inference.trees import draw_trees
 from sgcore.model import densities
 from sgcore.model.settings import ThesisSettings
-from sgcore.scene import TABLE_NAME, Scene
+from sgcore.observation import Ruling
+from sgcore.scene import TABLE_NAME, WORLD_NAME, Scene
 
 # From a contact's angle and normal, S¹ × S² of mass 8π², to rotations, of mass π².
 LOG_JACOBIAN = np.log(8)
@@ -26,12 +29,20 @@ class Prior:
     bounds: Floats
     sizes: Floats  # (3, K)
     fixed: Bools  # (K,): the table, if there is one. It rests on WORLD and never moves.
+    ruled_out: Bools | None = None  # (K, K + 1), child by parent: what the user has pinned or forbidden leaves these
 
     @staticmethod
-    def of(scene: Scene, settings: ThesisSettings) -> "Prior":
+    def of(scene: Scene, settings: ThesisSettings, rulings: Sequence[Ruling] = ()) -> "Prior":
         sizes = np.array([item.shape.size for item in scene.objects]).reshape(-1, 3).T
         fixed = np.array([item.name == TABLE_NAME and item.pose is not None for item in scene.objects], bool)
-        return Prior(settings, scene.bounds, sizes, fixed)
+        prior = Prior(settings, scene.bounds, sizes, fixed)
+        return prior._ruled([*(item.name for item in scene.objects), WORLD_NAME], rulings) if rulings else prior
+
+    def obeyed_by(self, parents: Ints) -> Bools:
+        """(N,): whether each tree keeps to the rulings."""
+        if self.ruled_out is None:
+            return np.ones(parents.shape[1], bool)
+        return np.asarray(~np.take_along_axis(self.ruled_out, parents, 1).any(0))
 
     @property
     def log_floating(self) -> float:
@@ -55,7 +66,10 @@ class Prior:
 
     def log_edges(self, graphs: SceneGraphs) -> Floats:
         """(K, N): each object's density given its parent. With `log_tree`, they sum to the joint density."""
-        return np.where(graphs.in_contact, self.log_contact(graphs.slack()), self.log_floating)
+        terms = np.where(graphs.in_contact, self.log_contact(graphs.slack()), self.log_floating)
+        if self.ruled_out is not None:
+            terms[np.take_along_axis(self.ruled_out, graphs.parents, 1)] = -np.inf
+        return terms
 
     def log_edge_weights(self, poses: Pose) -> Floats:
         """(K, K + 1, N): the density of each child under each parent, with the faces summed out."""
@@ -110,4 +124,15 @@ class Prior:
     def _allowed_edges(self) -> Bools:
         allowed = ~np.eye(len(self.fixed), len(self.fixed) + 1, dtype=bool)
         allowed[self.fixed, :-1] = False
-        return allowed
+        return allowed if self.ruled_out is None else allowed & ~self.ruled_out
+
+    def _ruled(self, names: list[str], rulings: Sequence[Ruling]) -> "Prior":
+        """A ruling waits while one of its objects has not been seen, or while it would leave no tree at all."""
+        prior, ruled_out = self, np.zeros((len(names) - 1, len(names)), bool)
+        for ruling in rulings:
+            if ruling.child in names[:-1] and ruling.parent in names:
+                named, trial = np.arange(len(names)) == names.index(ruling.parent), ruled_out.copy()
+                trial[names.index(ruling.child)] |= ~named if ruling.holds else named
+                if likeliest_tree(np.where(self._allowed_edges() & ~trial, 0.0, -np.inf)) is not None:
+                    prior, ruled_out = replace(self, ruled_out=trial), trial
+        return prior

@@ -1,0 +1,189 @@
+"""The likely cause of an object's worst error, read off the detections and the truth, and what might mend it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple, SupportsFloat
+
+import numpy as np
+
+from scenescope.inquiry.breakpoints import likeliest_parents
+from scenescope.runs.changes import Change, ChangeSettings, DropDetections, EditDetections, RuleEdge
+from scenescope.runs.record import Run
+from scenescope.timeline import Fate, Lane, Timeline
+from scenescope.wording import angle, counted, length, resting
+from sgcore.arrays import Floats
+from sgcore.geometry import quaternion
+from sgcore.geometry.pose import Pose
+from sgcore.scene import TABLE_NAME, WORLD_NAME, SceneObject
+
+_REACH = 150  # frames on either side of the worst one that are looked at
+_RECENT = 7  # detections that speak for the detector
+
+
+class Miss(NamedTuple):
+    """The detection nearest the truth, in one frame."""
+
+    at: int  # the frame's index
+    offset: Floats  # from the truth, in the camera's axes
+    along_ray: float  # of that offset: above zero, it is too far
+    turn: float
+
+
+@dataclass(frozen=True, eq=False)
+class Episode:
+    """The frames about an object's worst error in position or, if `turned`, in rotation."""
+
+    run: Run
+    history: Timeline
+    lane: Lane
+    turned: bool = False
+
+    @property
+    def errors(self) -> Floats:
+        return self.lane.rotation_error if self.turned else self.lane.position_error
+
+    @cached_property
+    def worst(self) -> int:
+        return int(np.nanargmax(self.errors))
+
+    @cached_property
+    def span(self) -> range:
+        """Where the error is more than half-way from its usual size to the worst."""
+        level = (np.nanmedian(self.errors) + self.errors[self.worst]) / 2
+        calm = np.flatnonzero(np.r_[True, (self.errors < level) | (self.lane.fates == Fate.ABSENT), True]) - 1
+        start, stop = calm[calm < self.worst][-1] + 1, calm[calm > self.worst][0]
+        return range(max(start, self.worst - _REACH), min(stop, self.worst + _REACH))
+
+    def size(self, error: SupportsFloat) -> str:
+        return angle(error) if self.turned else length(error)
+
+    def cause(self) -> str:
+        frames, recent, lane = self.history.frames, self._recent, self.lane
+        if not recent:
+            return f"It has had no detection since before frame {frames[max(self.worst - _REACH, 0)]}.{self._support()}"
+        last = recent[-1].at
+        if self._is_coasting:
+            why = "has missed it" if Fate.MISSED in lane.fates[last + 1 : self.worst + 1] else "has not been run"
+            since = f"since frame {frames[last]}, {counted(self.worst - last, 'frame')} earlier"
+            return f"The detector {why} {since}, when it was {self.size(self.errors[last])} off.{self._support()}"
+        few = "detection was" if len(recent) == 1 else f"{len(recent)} detections were"
+        typical = self.size(float(np.median([self._error(miss) for miss in recent])))
+        if not self._is_misled:
+            rejected = sum(lane.fates[miss.at] == Fate.OUTLIER for miss in recent)
+            reaction = f"rejected {rejected} of them" if rejected > 1 else "rejected one" if rejected else "lags"
+            return f"Its last {few} only {typical} off, but the filter {reaction}.{self._support()}"
+        along = float(np.median([miss.along_ray for miss in recent]))
+        how = f"{typical} off"
+        if not self.turned and abs(along) > 0.8 * np.median([self._error(miss) for miss in recent]):
+            how = f"{length(along)} too {'far' if along > 0 else 'near'} along the viewing ray"
+        if (lane.fates[: last + 1] >= Fate.INLIER).sum() <= _RECENT:
+            return f"The detector misled it: its first {few} {how}, with nothing earlier to go by.{self._support()}"
+        return f"The detector misled it: its last {few} {how}, and the filter followed.{self._support()}"
+
+    def remedies(self) -> list[tuple[int, Change]]:
+        """Forks worth a try, by their index; those that borrow least from the truth come first."""
+        name, start, found = self.lane.name, self.span.start, list[tuple[int, Change]]()
+        settings = self.run.header.settings_at(start) or {}
+        wrong = self._wrong_spell() if self._is_misled and not self._is_coasting else []
+        if wrong and len(wrong) < (self.lane.fates >= Fate.INLIER).sum() / 2:
+            found.append((wrong[0].at, DropDetections(name, until=wrong[-1].at)))
+        if not wrong and self._recent and not self._is_coasting:
+            if "sigma_walk" in settings:
+                keener = (
+                    {"kappa_walk": settings["kappa_walk"] / 9}
+                    if self.turned
+                    else {"sigma_walk": 3 * settings["sigma_walk"]}
+                )
+            else:
+                keener = {key: min(max(30 * settings[key], 0.3), 10) for key in settings if key.endswith("move_rate")}
+            found.append((max(start - _RECENT, 0), ChangeSettings(keener)))
+        if parent := self._true_parent():
+            found.append((start, RuleEdge(name, parent, until=self.span[-1])))
+        if wrong and not self.turned:
+            x, y, z = np.round(-np.median([miss.offset for miss in wrong], 0), 3).tolist()
+            found.append((wrong[0].at, EditDetections(name, until=wrong[-1].at, shift=(x, y, z))))
+        return found
+
+    @cached_property
+    def _misses(self) -> list[Miss]:
+        near = range(max(self.worst - _REACH, 0), min(self.worst + _REACH, len(self.errors)))
+        return [miss for index in near if (miss := self._miss(index))]
+
+    @cached_property
+    def _recent(self) -> list[Miss]:
+        """Up to the worst frame; and only since the error began, if there have been some."""
+        before = [miss for miss in self._misses if miss.at <= self.worst and not np.isnan(self.errors[miss.at])]
+        return ([miss for miss in before if miss.at >= self.span.start] or before)[-_RECENT:]
+
+    @property
+    def _is_coasting(self) -> bool:
+        return bool(self._recent and self.errors[self._recent[-1].at] < 0.6 * self.errors[self.worst])
+
+    @property
+    def _is_misled(self) -> bool:
+        errors = [self._error(miss) for miss in self._recent]
+        return bool(errors and np.median(errors) > 0.5 * self.errors[self._recent[-1].at])
+
+    def _wrong_spell(self) -> list[Miss]:
+        """The bad detections of the episode, with those that led up to it."""
+        level, first = 0.5 * self.errors[self.worst], min(self.span.start, self._recent[0].at)
+        for miss in (miss for miss in self._misses[::-1] if miss.at < first):
+            if self._error(miss) < level:
+                break
+            first = miss.at
+        return [miss for miss in self._misses if first <= miss.at < self.span.stop and self._error(miss) >= level]
+
+    def _error(self, miss: Miss) -> float:
+        return miss.turn if self.turned else float(np.linalg.norm(miss.offset))
+
+    @cached_property
+    def _item(self) -> SceneObject:
+        return next(item for item in self.run.objects if item.name == self.lane.name)
+
+    @cached_property
+    def _true_name(self) -> str:
+        """Of its kind's true objects, the one that the worst error was measured against."""
+        truth, belief = self.run.frame(self.worst).truth, self.run.belief(self.worst)
+        assert truth is not None
+        kinds = {item.name: item.kind for item in self.run.objects}
+        mean = belief.snapshot.T_world_camera.inverse().apply(
+            belief.means.position[:, belief.names.index(self.lane.name)]
+        )
+        distances = np.linalg.norm(truth.poses.position - mean[:, None], axis=0)
+        alike = [
+            (kinds.get(name) or kinds.get(name.rpartition("#")[0], name)) == self._item.kind for name in truth.names
+        ]
+        return truth.names[int(np.where(alike, distances, np.inf).argmin())]
+
+    def _miss(self, index: int) -> Miss | None:
+        frame = self.run.frame(index)
+        found, truth = frame.observation.detections, frame.truth
+        if not found or truth is None or self._true_name not in truth.names or self._item.kind not in found.kinds:
+            return None
+        if self.lane.fates[index] in (Fate.MISSED, Fate.ABSENT):  # the rows are of others of its kind
+            return None
+        true = truth.poses[truth.names.index(self._true_name)]
+        rows = [row for row, kind in enumerate(found.kinds) if kind == self._item.kind]
+        seen: Pose = self._item.shape.symmetry.nearest_pose(found.poses[rows], true.wxyz[:, None])
+        best = seen[int(np.linalg.norm(seen.position - true.position[:, None], axis=0).argmin())]
+        offset = best.position - true.position
+        along = offset @ true.position / (np.linalg.norm(true.position) + 1e-12)
+        return Miss(index, offset, float(along), float(quaternion.angle_between(best.wxyz, true.wxyz)))
+
+    def _true_parent(self) -> str | None:
+        """If it is known, tracked, and not the one believed."""
+        truth, (names, best) = self.run.frame(self.worst).truth, likeliest_parents(self.lane)
+        supports = truth.supports.get(self._true_name) if truth else None
+        if supports is None or best[self.worst] < 0 or not self.run.belief(self.worst).structures:
+            return None
+        present = {*self.run.belief(self.worst).names, WORLD_NAME}
+        options = [name for name in supports or (WORLD_NAME,) if name in present]
+        is_plain = options and ("#" not in options[0] or options[0] == TABLE_NAME)  # instances' numbers need not agree
+        return options[0] if is_plain and names[best[self.worst]] not in options else None
+
+    def _support(self) -> str:
+        if (parent := self._true_parent()) is None:
+            return ""
+        names, best = likeliest_parents(self.lane)
+        believed, true = (resting(name, self.run.objects) for name in (names[best[self.worst]], parent))
+        return f" It is believed {believed}, but is {true}."

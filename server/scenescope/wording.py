@@ -1,0 +1,41 @@
+"""Quantities and names as they stand in a sentence."""
+
+import math
+from collections.abc import Iterable
+from typing import SupportsFloat
+
+from sgcore.scene import WORLD_NAME, SceneObject
+
+
+def length(metres: SupportsFloat) -> str:
+    size = abs(float(metres))
+    if size >= 1:
+        return f"{size:,.2f} m"
+    return f"{size * 1000:.{1 if size < 0.00995 else 0}f} mm"
+
+
+def angle(radians: SupportsFloat) -> str:
+    degrees = math.degrees(radians)
+    return f"{degrees:.{1 if degrees < 9.95 else 0}f}°"
+
+
+def share(probability: SupportsFloat) -> str:
+    return f"{float(probability):.0%}"
+
+
+def nats(value: float) -> str:
+    return f"{abs(value):,.{1 if abs(value) < 100 else 0}f} nats"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def label_of(name: str, objects: Iterable[SceneObject]) -> str:
+    """The nicer name, if there is one, with the number of a further instance."""
+    label = next((item.label for item in objects if item.name == name), None)
+    return label + "".join(name.partition("#")[1:]) if label else name
+
+
+def resting(parent: str, objects: Iterable[SceneObject]) -> str:
+    return "unsupported" if parent == WORLD_NAME else f"on {label_of(parent, objects)}"
