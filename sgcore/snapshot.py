@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from sgcore.arrays import Bools, Floats, Ints, softmax
 from sgcore.geometry.pose import Pose
@@ -38,8 +39,9 @@ class Block:
     ancestors: Ints | None = None  # (N,), each particle's index in this block one stage earlier
     terms: Mapping[str, Floats] = field(default_factory=dict)  # (N,) each; they sum to log_weights
     moves: tuple[Moves, ...] = ()  # those of this stage
+    angle_variances: Floats | None = None  # (K, N), mean squared turn from each particle's own orientation
 
-    @property
+    @cached_property
     def weights(self) -> Floats:
         return softmax(self.log_weights)
 
@@ -65,4 +67,4 @@ class Snapshot:
     verdicts: Verdicts | None = None  # None until the frame's detections are weighed, and where there are none
     log_evidence: float | None = None  # of this frame's detections, given the earlier ones
     acceptance: Mapping[str, float] = field(default_factory=dict)  # by kind of move, in this frame so far
-    weighed_sample_size: float | None = None  # the least effective sample size of a block, before resampling
+    weighed_sample_size: float | None = None  # effective, before resampling; the mean over the blocks that have any

@@ -14,7 +14,7 @@ from sgcore.inference import summaries
 from sgcore.inference.summaries import Spread, Structure
 from sgcore.observation import Observation
 from sgcore.scene import WORLD_NAME, Scene
-from sgcore.snapshot import Block, Snapshot
+from sgcore.snapshot import Snapshot
 
 MOST_STRUCTURES = 8
 INLIER_FROM = 0.5  # a detection less likely than this to be an inlier is shown as an outlier
@@ -42,7 +42,7 @@ class Belief:
         merged = Snapshot(
             tuple(item for snapshot in snapshots for item in snapshot.objects),
             tuple(
-                Block(block.objects + start, block.log_weights, block.poses, covariances=block.covariances)
+                replace(block, objects=block.objects + start)
                 for snapshot, start in zip(snapshots, starts, strict=False)
                 for block in snapshot.blocks
             ),

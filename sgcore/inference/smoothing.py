@@ -35,14 +35,18 @@ class _Estimate:
     names: tuple[str, ...]
     means: Pose
     covariances: Floats  # (K, 3, 3)
+    angles: Floats  # (K,), their spread
     parents: Floats
 
     @staticmethod
     def of(snapshot: Snapshot) -> "_Estimate":
         means, T_camera_world = summaries.mean_poses(snapshot), snapshot.T_world_camera.inverse()
-        covariances = _turned(T_camera_world, summaries.spread(snapshot, means).covariances.transpose(2, 0, 1))
+        spread = summaries.spread(snapshot, means)
+        covariances = _turned(T_camera_world, spread.covariances.transpose(2, 0, 1))
         names = tuple(item.name for item in snapshot.objects)
-        return _Estimate(names, T_camera_world @ means, covariances, summaries.parent_probabilities(snapshot))
+        return _Estimate(
+            names, T_camera_world @ means, covariances, spread.angles, summaries.parent_probabilities(snapshot)
+        )
 
 
 def smooth(
@@ -112,6 +116,7 @@ def _combined(snapshot: Snapshot, backward: _Estimate, cast: frozenset[str]) -> 
                 poses=means[index][None].repeated(len(options)),
                 parents=np.where(options == len(objects), WORLD, options)[None],
                 covariances=covariances[index, :, :, None, None].repeat(len(options), -1),
+                angle_variances=np.full((1, len(options)), forward.angles[kept[index]] ** 2),
             )
         )
     verdicts, renumbered = snapshot.verdicts, np.full(len(snapshot.objects) + 1, UNASSIGNED)

@@ -90,11 +90,13 @@ def spread(snapshot: Snapshot, means: Pose) -> Spread:
     poses = _aligned(snapshot, poses, means)
     apart = poses.position - means.position[..., None]
     covariances = np.einsum("ikn,jkn->ijk", apart * weights, apart)
+    turns = (quaternion.angle_between(poses.wxyz, means.wxyz[..., None]) ** 2 * weights).sum(1)
     for block in snapshot.blocks:
         if block.covariances is not None:
             covariances[..., block.objects] += block.covariances @ block.weights
-    angles = quaternion.angle_between(poses.wxyz, means.wxyz[..., None])
-    return Spread(covariances, np.sqrt((angles**2 * weights).sum(1)))
+        if block.angle_variances is not None:
+            turns[block.objects] += block.angle_variances @ block.weights
+    return Spread(covariances, np.sqrt(turns))
 
 
 def _parents(block: Block) -> Ints:

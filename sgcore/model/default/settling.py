@@ -39,7 +39,7 @@ class Settled:
     parents: Ints  # an object, TABLE or WORLD
     terms: Floats  # (C, len(CONTACT_TERMS)): the log odds of that support and pose, against a pose anywhere
     poses: Pose
-    covariances: Floats  # (C, 3, 3), of position relative to the camera
+    covariances: Floats  # (C, 6, 6), of pose relative to the camera
     T_scene_camera: Pose
     plane: Plane | None
     tilts: Floats = field(default_factory=lambda: np.zeros(0))  # of each resting object, from the others' level
@@ -47,8 +47,8 @@ class Settled:
     @staticmethod
     def unsettled(particles: Particles, camera: CameraBelief, parents: Ints, plane: Plane | None) -> "Settled":
         """The particles as the filter has them, each object under the given parent."""
-        seen = camera.apparent(particles.mean[:, POSITION], particles.loadings[:, POSE])[:, POSITION]
-        covariances = particles.own[:, POSITION, POSITION] + seen @ seen.mT
+        seen = camera.apparent(particles.mean[:, POSITION], particles.loadings[:, POSE])
+        covariances = particles.own[:, POSE, POSE] + seen @ seen.mT
         terms = np.pad(particles.log_contact[:, None], ((0, 0), (0, len(CONTACT_TERMS) - 1)))
         every = np.arange(len(particles))
         return Settled(
@@ -128,10 +128,10 @@ class Settler:
         shift = given.shift + given.errors.loadings @ factors
         wxyz = quaternion.multiply(quaternion.from_rotation_vector(shift[:, TURN].T), self.particles.wxyz[which].T)
         poses = Pose(wxyz, (self.particles.mean[which, POSITION] + shift[:, POSITION]).T)
-        blur = given.errors.loadings[:, POSITION].copy()
-        blur[..., :old] += (self._seen - self._loadings)[which, POSITION]
+        blur = given.errors.loadings.copy()
+        blur[..., :old] += (self._seen - self._loadings)[which]
         blur = times(blur, root)
-        covariances = given.errors.own[:, POSITION, POSITION] + blur @ blur.mT
+        covariances = given.errors.own + blur @ blur.mT
 
         tilt_x, tilt_y, rise = contacts.table_mean + contacts.table_root @ factors[old : old + 3]
         level_x, level_y, up = stance.axes

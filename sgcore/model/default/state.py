@@ -9,10 +9,11 @@ from sgcore.geometry import quaternion
 from sgcore.geometry.graph import WORLD
 from sgcore.geometry.pose import Pose
 from sgcore.geometry.shape import FACE_NAMES, FACE_NORMALS, PLANE
+from sgcore.inference.factored import apply, diagonals
 from sgcore.model.default.camera import CameraBelief
 from sgcore.model.default.motion import Rides, coasting_seconds
 from sgcore.model.default.noise import Noise
-from sgcore.model.default.particles import NEWBORN, TERMS, VELOCITY, Particles, best_of_each, starts_of
+from sgcore.model.default.particles import NEWBORN, POSITION, TERMS, TURN, VELOCITY, Particles, best_of_each, starts_of
 from sgcore.model.default.rivals import Unseen
 from sgcore.model.default.roster import Roster
 from sgcore.model.default.settling import CONTACT_TERMS, Settled
@@ -68,8 +69,8 @@ def snapshot(state: DefaultState, scene: Scene, settings: DefaultSettings) -> Sn
         poses = Pose(poses.wxyz, poses.position + coasted)
         moved = state.camera.predicted(state.given_camera, state.idle_seconds, settings.camera_drift).T_scene_camera
         camera = camera @ state.camera.T_scene_camera.inverse() @ moved
-    faces = _faces(settled, particles)
-    covariances, table_pose = settled.covariances, plane.pose if plane else None
+    faces, angle_variances = _faces(settled, particles), _angle_variances(settled, particles, roster)
+    covariances, table_pose = settled.covariances[:, POSITION, POSITION], plane.pose if plane else None
     if state.given_camera is not None:  # the filter lets the extrinsics drift, but the user's world stays theirs
         T_world_scene, camera = state.given_camera @ camera.inverse(), state.given_camera
         turn = quaternion.to_matrix(T_world_scene.wxyz)
@@ -105,6 +106,7 @@ def snapshot(state: DefaultState, scene: Scene, settings: DefaultSettings) -> Sn
                 faces=faces[:, None, its],
                 covariances=covariances[:, :, None, its],
                 ancestors=None if state.idle_seconds else ancestors[its],
+                angle_variances=angle_variances[None, its],
                 terms={name: values[its] for name, values in terms.items()},
             )
         )
@@ -115,7 +117,7 @@ def snapshot(state: DefaultState, scene: Scene, settings: DefaultSettings) -> Sn
     verdicts, sample_size = state.verdicts, None
     if verdicts is not None:
         verdicts = replace(verdicts, objects=np.where(verdicts.objects < 0, UNASSIGNED, renumbered[verdicts.objects]))
-        sample_size = float(1 / np.bincount(particles.owner, particles.weights**2).max())
+        sample_size = float(np.mean(1 / np.bincount(particles.owner, particles.weights**2)))
     return Snapshot(
         tuple(objects), tuple(blocks), camera, verdicts, state.log_evidence, weighed_sample_size=sample_size
     )
@@ -126,6 +128,15 @@ def _unsettled(state: DefaultState) -> Settled:
     present, parents = np.append(state.roster.present, [True, True]), state.parents
     likeliest = ((parents + 1e-9 * np.arange(parents.shape[1])) * present).argmax(1)
     return Settled.unsettled(state.particles, state.camera, (likeliest + 2) % parents.shape[1] - 2, state.plane)
+
+
+def _angle_variances(settled: Settled, particles: Particles, roster: Roster) -> Floats:
+    """Leaving out any spin about an axis of symmetry."""
+    turns, axes = settled.covariances[:, TURN, TURN], np.zeros((len(roster.objects), 3))
+    for index, symmetry in roster.symmetries.items():
+        axes[index] = 0 if symmetry.axis is None else symmetry.axis
+    spins = apply(particles.rotations, axes[particles.owner])[settled.particles]
+    return diagonals(turns).sum(1) - np.vecdot(spins, apply(turns, spins))
 
 
 def _faces(settled: Settled, particles: Particles) -> Ints:
