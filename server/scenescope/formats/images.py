@@ -31,6 +31,22 @@ def numbered_images(folder: Path, access: Access) -> dict[int, Path]:
     return images
 
 
+def image_file(path: Path) -> Path:
+    """The file on disk: the image itself, or the video or bag that it is in."""
+    return path.parent if path.parent.is_file() else path
+
+
+def has_image(path: Path) -> bool:
+    return image_file(path).is_file()
+
+
+def open_image(path: Path) -> Image.Image:
+    try:
+        return Image.open(path)
+    except (OSError, Image.DecompressionBombError):
+        raise UserError(f"{path}: this is not an image that can be read. Replace or remove it.") from None
+
+
 def image_size(path: Path, access: Access) -> tuple[int, int]:
     try:
         with warnings.catch_warnings(action="ignore"), Image.open(readable(path, access)) as image:
