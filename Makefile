@@ -27,7 +27,7 @@ wheel: $(VENV)/.dev
 	$(BIN)/python -m build --wheel
 
 schema: $(VENV)/.app
-	$(BIN)/python -m scenescope.formats.scene_schema > docs/scene.schema.json
+	$(BIN)/python -c 'from scenescope.formats.scene_schema import print_schema; print_schema()' > docs/scene.schema.json
 
 scenes: $(VENV)/.app
 	$(BIN)/python -m scenescope.builtin

@@ -11,6 +11,7 @@ SIMULATED_POSES = 1_000_000  # objects times frames
 IMAGE_PIXELS = 50_000_000
 DOCUMENT_BYTES = 16 << 20  # a scene or settings file
 DATA_BYTES = 1 << 30  # results, ground truth, cameras or a mesh
+RECORDING_BYTES = 1 << 40  # a video or a bag, which is never read whole into memory
 DOCUMENT_VALUES = 1_000_000  # with every YAML alias written out
 DOCUMENT_DEPTH = 100
 PARTICLE_BYTES = 4 << 30

@@ -105,7 +105,7 @@ def upload(client, files):
 
 
 def test_an_uploaded_scene_file_cannot_point_elsewhere(client, outside):
-    folder = upload(client, {"scene.yaml": f"version: 1\nbop: {outside.scene}\n"}).json()
+    folder = upload(client, {"scene.yaml": f"version: 1\ndata: {outside.scene}\n"}).json()
     assert is_kept_out(client.get("/api/scenes/preview", params={"scene": folder}))
 
 

@@ -29,7 +29,7 @@ def workspace(tmp_path):
         BOX + CAMERA + "}\nimages: ..",
         BOX + CAMERA + ", poses: ../private.csv}",
         "objects: [{name: box, mesh: ../private.ply}]",
-        "bop: ..",
+        "data: ..",
     ],
 )
 def test_a_scene_file_in_a_folder_cannot_point_out_of_it(workspace, text):

@@ -95,10 +95,10 @@ def test_a_nearly_orthonormal_rotation_is_repaired(open_results):
         (row(position="0 0 -800"), "(?s)OpenGL.*axes: opengl"),
         (row().replace("7,", "8,", 1), "no rows for scene 7, only for 8"),
         (row(frame=99), "no row is for one of the scene's frames"),
-        (row(id_=5), "object 5: the object has neither a size nor a mesh"),
+        (row(id_=5), "no size or mesh for 'obj_000005'"),
         (HEADER.replace("score,", ""), "no column 'score'"),
         (HEADER, "there are no rows"),
-        ("", "not a BOP results file"),
+        ("", "none of the formats"),
         ((HEADER + ROWS).encode("utf-16"), "not UTF-8"),
         (row() * (limits.ROWS_PER_FRAME + 1), "rows in a frame"),
     ],
@@ -115,7 +115,7 @@ def test_mistakes_are_named(open_results, text, message):
 def test_the_suggested_scene_file_mends_the_mistake(open_results, open_text, text):
     with pytest.raises(UserError) as refusal:
         open_results(text)
-    mended = open_text(str(refusal.value).split("\n", 1)[1])
+    mended = open_text(str(refusal.value).split("\n\n")[1])
     assert rows_of(mended) == rows_of(open_results(row(position="10 20 800")))
 
 

@@ -94,7 +94,7 @@ def test_detections_find_their_classes_by_id(open_text, tmp_path):
         ("position: [0, 0, 0.35]", "positon: [0, 0, 0.35]", r"objects\[0\] \('desk'\).*Did you mean 'position'"),
         ("quat_xyzw", "quaternion", "quat_wxyz or quat_xyzw"),
         ("[0, 0, 0.6, 0.8]", "[0, 0, 6, 8]", "should have length 1"),
-        ("[1.2, 0.6, 0.7]", "[100, 60, 70]", "units: mm"),
+        ("[1.2, 0.6, 0.7]", "[100, 60, 70]", "(?s:.*)units: mm"),
         ("[1.2, 0.6, 0.7]", "[1.2, 0.6]", "size: it should have at least 3"),
         ("[1.2, 0.6, 0.7]", "[1.2, 0.6, -1]", r"size\[2\]"),
         ("[0, 0, 0.35]", "[0, nan, 0.35]", "finite"),

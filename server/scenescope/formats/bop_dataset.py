@@ -1,8 +1,9 @@
 """What a BOP data set keeps beside its scenes: models, their names, and the camera."""
 
-import os
-from collections.abc import Iterable
+import re
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -11,24 +12,20 @@ import numpy as np
 from scenescope.access import Access
 from scenescope.documents import read_mapping
 from scenescope.errors import UserError
+from scenescope.formats import calibration
 from scenescope.formats.bop_frames import numbers, whole_key
-from scenescope.formats.meshes import shape_with_mesh
+from scenescope.formats.folders import absolute
+from scenescope.formats.meshes import SUFFIXES, shape_with_mesh
 from scenescope.formats.rows import METRES, checked_poses
 from sgcore.arrays import Floats, unit
 from sgcore.geometry import quaternion
 from sgcore.geometry.camera import Camera
 from sgcore.geometry.shape import Shape
 from sgcore.geometry.symmetry import Symmetry
-from sgcore.scene import SceneObject
 
 _MODEL_FOLDERS = ("models", "models_cad", "models_eval", "models_reconst")
-_MESH_SUFFIXES = (".ply", ".obj", ".glb", ".stl")
 _MM = METRES["mm"]
 _LEAST_PIVOT = 1e-4  # metres; less is rounding
-
-
-def object_name(id_: int) -> str:
-    return f"obj_{id_:06d}"
 
 
 @dataclass(frozen=True)
@@ -39,7 +36,7 @@ class Dataset:
     @staticmethod
     def around(scene: Path) -> "Dataset":
         """Usually two folders up; a scene copied out of its split may have the models nearer."""
-        given = Path(os.path.abspath(scene))  # noqa: PTH100 - a linked scene may belong where the link is
+        given = absolute(scene)  # a linked scene may belong where the link is
         roots = [root for path in (given, scene.resolve()) for root in (path, *path.parents[:2])]
         found = (Dataset(root, root / name) for root in roots for name in _MODEL_FOLDERS)
         usual = Dataset(given.parent.parent, given.parent.parent / "models")
@@ -68,33 +65,34 @@ class Dataset:
         return sorted([*self.root.glob("*.csv"), *self.root.glob("results*/*.csv")])
 
     def camera(self, access: Access, sources: list[Path]) -> Camera | None:
-        if not (record := _optional(self.camera_file, access, sources)):
+        if not access.allows(self.camera_file) or not self.camera_file.exists():
             return None
-        fx, fy, cx, cy, width, height = (
-            numbers([record], key, 1, lambda _: str(self.camera_file)).item()
-            for key in ("fx", "fy", "cx", "cy", "width", "height")
-        )
-        if min(fx, fy) <= 0 or min(width, height) < 1:
-            raise UserError(f"{self.camera_file}: fx, fy, width and height should all be positive.")
-        return Camera(fx, fy, cx, cy, int(width), int(height))
+        sources.append(self.camera_file)
+        return calibration.read_camera(self.camera_file, access)
 
     def labels(self, access: Access, sources: list[Path]) -> dict[int, str]:
         names = _optional(self.names_file, access, sources)
         return {whole_key(key, self.names_file): str(name) for key, name in names.items() if name}
 
-    def objects(self, ids: Iterable[int], access: Access, sources: list[Path]) -> tuple[SceneObject, ...]:
-        """Loads these objects' meshes and no others. Adds the files that it reads to `sources`."""
-        info_file = access.check(self.models) / "models_info.json"
-        infos = {whole_key(key, info_file): info for key, info in _optional(info_file, access, sources).items()}
-        labels = self.labels(access, sources)
-        objects = []
-        for id_ in ids:
-            name = object_name(id_)
-            mesh = next(filter(Path.is_file, (self.models / f"{name}{suffix}" for suffix in _MESH_SUFFIXES)), None)
-            sources += [mesh] if mesh else []
-            shape = _shape(infos.get(id_, {}), mesh, f"{info_file}, object {id_}", access)
-            objects.append(SceneObject(name, shape, name, labels.get(id_)))
-        return tuple(objects)
+    def shapes(self, access: Access, sources: list[Path]) -> Callable[[str], Shape | None]:
+        """By a name such as obj_000003. Only those asked for are loaded, and their files added to `sources`."""
+        info_file = self.models / "models_info.json"
+
+        @cache
+        def infos() -> dict[int, Any]:
+            return {whole_key(key, info_file): info for key, info in _optional(info_file, access, sources).items()}
+
+        def shape_of(name: str) -> Shape | None:
+            if not re.fullmatch("obj_[0-9]+", name) or not self.has_models:
+                return None
+            meshes = (access.check(self.models) / f"{name}{suffix}" for suffix in SUFFIXES)
+            mesh, id_ = next(filter(Path.is_file, meshes), None), int(name[4:])
+            if mesh is None and id_ not in infos():
+                return None
+            sources.extend([mesh] if mesh else [])
+            return _shape(infos().get(id_, {}), mesh, f"{info_file}, object {id_}", access)
+
+        return shape_of
 
 
 def _optional(path: Path, access: Access, sources: list[Path]) -> dict[str, Any]:
@@ -108,7 +106,7 @@ def _shape(info: Any, mesh: Path | None, where: str, access: Access) -> Shape:
     if not isinstance(info, dict) or (mesh is None and "size_x" not in info):
         raise UserError(
             f"{where}: the object has neither a size nor a mesh. Add its min_x, min_y, min_z, size_x, size_y and "
-            "size_z in mm, or check that the detections belong to this data set."
+            "size_z in mm."
         )
     size, centre = None, None
     if "size_x" in info:

@@ -1,6 +1,5 @@
 """BOP's per-frame JSON files: cameras, true poses and, beyond BOP, true supports."""
 
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -10,15 +9,14 @@ from scenescope import limits
 from scenescope.access import Access
 from scenescope.documents import read_mapping
 from scenescope.errors import UserError
-from scenescope.formats.footage import Supports
+from scenescope.formats.recording import Supports
 from scenescope.formats.rows import METRES, Locate, PoseRows, checked_poses, refuse_any
 from sgcore.arrays import Floats
+from sgcore.geometry.camera import Camera
 from sgcore.geometry.pose import Pose
 
-Intrinsics = tuple[float, ...]  # fx, fy, cx, cy
 
-
-def read_cameras(path: Path, access: Access) -> tuple[dict[int, Intrinsics], dict[int, Pose], list[str]]:
+def read_cameras(path: Path, access: Access) -> tuple[dict[int, Camera], dict[int, Pose], list[str]]:
     """Each frame's intrinsics and `T_world_camera`, and notices. Extrinsics are there for all frames or none."""
     by_frame = _by_frame(path, access)
     frames, records = list(by_frame), list(by_frame.values())
@@ -32,7 +30,8 @@ def read_cameras(path: Path, access: Access) -> tuple[dict[int, Intrinsics], dic
         locate,
         "cam_K should be row-major: fx, 0, cx, 0, fy, cy, 0, 0, 1, with positive focal lengths.",
     )
-    intrinsics = dict(zip(frames, map(tuple, matrices[:, [0, 4, 2, 5]].tolist()), strict=True))
+    values = matrices[:, [0, 4, 2, 5]].tolist()
+    intrinsics = {frame: Camera(fx, fy, cx, cy, 0, 0) for frame, (fx, fy, cx, cy) in zip(frames, values, strict=True)}
     posed = np.array([record.get("cam_R_w2c") is not None for record in records], bool)
     if not posed.all():
         partial = [f"{locate(int(posed.argmin()))}: cam_R_w2c is missing, so no frame's extrinsics are used."]
@@ -72,7 +71,7 @@ def whole_key(key: str, path: Path) -> int:
     return int(key)
 
 
-def numbers(records: list[Any], key: str, count: int, locate: Callable[[int], str]) -> Floats:
+def numbers(records: list[Any], key: str, count: int, locate: Locate, allow_nan: bool = False) -> Floats:
     """(records, count) finite numbers. Only a failure looks at single records."""
 
     def gathered(some: list[Any]) -> Floats | None:
@@ -80,7 +79,7 @@ def numbers(records: list[Any], key: str, count: int, locate: Callable[[int], st
             values = np.array([record[key] for record in some], float).reshape(len(some), count)
         except (KeyError, IndexError, TypeError, ValueError, OverflowError):
             return None
-        return values if (np.abs(values) < 1e15).all() else None
+        return values if ((np.abs(values) < 1e15) | (allow_nan & np.isnan(values))).all() else None
 
     if (values := gathered(records)) is not None:
         return values

@@ -1,34 +1,39 @@
-"""A sequence's image files, and intrinsics that fit them."""
+"""A sequence's images. One inside a video or a bag has a path below that file's, such as `clip.mp4/12`."""
 
-import re
 import warnings
-from dataclasses import replace
+from collections.abc import Iterable
 from pathlib import Path
 
 from PIL import Image
 
 from scenescope import limits
 from scenescope.access import Access
-from scenescope.documents import readable, reading
+from scenescope.documents import readable
 from scenescope.errors import UserError
-from sgcore.geometry.camera import Camera
+from scenescope.formats import bag_files, video
+from scenescope.formats.folders import by_frame, files_in
+from scenescope.formats.recording import Footage
 
 SUFFIXES = (".png", ".jpg", ".jpeg", ".webp", ".bmp", ".tif", ".tiff")
 
 
-def numbered_images(folder: Path, access: Access) -> dict[int, Path]:
-    """By frame id, which is the last number in a file's name. The pixels are not read."""
-    with reading(folder):
-        paths = sorted(access.check(folder).iterdir())
-    images: dict[int, Path] = {}
-    for path in paths:
-        if path.suffix.lower() not in SUFFIXES or path.name.startswith("."):
-            continue
-        if numbers := re.findall(r"[0-9]+", path.stem):
-            earlier = images.setdefault(int(numbers[-1]), access.check(path) if path.is_symlink() else path)
-            if earlier.stem != path.stem:
-                raise UserError(f"{folder}: {earlier.name} and {path.name} have the same frame number. Move one away.")
-    return images
+def read_images(path: Path, access: Access, first_frame: int = 0) -> Footage:
+    """From a folder, a pattern such as `*-color.png`, a video or a single image. The pixels are not read."""
+    if path.suffix.lower() in video.CONTAINERS:
+        return video.read(path, access, first_frame)
+    is_pattern = "*" in path.name
+    if not access.check(path.parent if is_pattern else path).is_dir() and not is_pattern:
+        return Footage(images={first_frame: readable(path, access)})
+    files = files_in(path.parent if is_pattern else path, SUFFIXES)
+    footage = numbered([file for file in files if not is_pattern or file.match(path.name)], access)
+    if not footage.images:
+        raise UserError(f"{path}: no image there has a frame id in its name, such as 000012.png. Check the path.")
+    return footage
+
+
+def numbered(files: Iterable[Path], access: Access) -> Footage:
+    images, is_timed = by_frame(access.check(file) if file.is_symlink() else file for file in files)
+    return Footage(images=images, images_are_timed=is_timed)
 
 
 def image_file(path: Path) -> Path:
@@ -41,34 +46,21 @@ def has_image(path: Path) -> bool:
 
 
 def open_image(path: Path) -> Image.Image:
+    """An image file's pixels are read only when they are used."""
     try:
-        return Image.open(path)
-    except (OSError, Image.DecompressionBombError):
-        raise UserError(f"{path}: this is not an image that can be read. Replace or remove it.") from None
-
-
-def image_size(path: Path, access: Access) -> tuple[int, int]:
-    try:
-        with warnings.catch_warnings(action="ignore"), Image.open(readable(path, access)) as image:
-            width, height = image.size
+        if (file := image_file(path)) == path:
+            with warnings.catch_warnings(action="ignore"):
+                image: Image.Image = Image.open(path)
+        else:
+            image = (video if file.suffix.lower() in video.CONTAINERS else bag_files).picture(file, path.name)
     except Image.DecompressionBombError:
         raise UserError(f"{path}: it has more than {limits.IMAGE_PIXELS:,} pixels. Scale the images down.") from None
     except OSError:
         raise UserError(f"{path}: this is not an image that can be read. Replace or remove it.") from None
-    limits.check(width * height, limits.IMAGE_PIXELS, "pixels", path, "Scale the images down.")
-    return width, height
+    limits.check(image.width * image.height, limits.IMAGE_PIXELS, "pixels", path, "Scale the images down.")
+    return image
 
 
-def fitted(camera: Camera, size: tuple[int, int], where: object) -> tuple[Camera, list[str]]:
-    """The intrinsics for images of this size, and a notice if they had to be rescaled."""
-    width, height = size
-    if size == (camera.width, camera.height):
-        return camera, []
-    mismatch = f"{where}: the intrinsics are for {camera.width}×{camera.height}, but the images are {width}×{height}"
-    across, down = width / camera.width, height / camera.height
-    if abs(camera.height * across - height) > 1 and abs(camera.width * down - width) > 1:
-        raise UserError(f"{mismatch}, which is another aspect ratio. Give the intrinsics of these images.")
-    # Pixels' centres are whole numbers, so it is the image's corner, at -0.5, that stays put.
-    cx, cy = (camera.cx + 0.5) * across - 0.5, (camera.cy + 0.5) * down - 0.5
-    scaled = replace(camera, fx=camera.fx * across, fy=camera.fy * down, cx=cx, cy=cy, width=width, height=height)
-    return scaled, [f"{mismatch}, so they were rescaled."]
+def image_size(path: Path, access: Access) -> tuple[int, int]:
+    with open_image(access.check(path) if image_file(path) != path else readable(path, access)) as image:
+        return image.size

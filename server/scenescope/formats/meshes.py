@@ -15,6 +15,7 @@ from sgcore.geometry.symmetry import Symmetry
 if TYPE_CHECKING:
     import trimesh
 
+SUFFIXES = (".ply", ".obj", ".glb", ".gltf", ".stl", ".off", ".dae", ".3mf")
 _SIZE_MISMATCH = 3  # no measurement is off by this factor, and every wrong unit is
 
 

@@ -1,5 +1,6 @@
 """Reading the scene file, in YAML or JSON."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -8,19 +9,16 @@ from pydantic import ValidationError
 
 from scenescope import limits
 from scenescope.access import UNRESTRICTED, Access
-from scenescope.documents import parse_mapping, read_text
+from scenescope.documents import parse_mapping, read_text, reading
 from scenescope.errors import UserError
-from scenescope.formats import bop, bop_frames
-from scenescope.formats.bop_results import read_results
-from scenescope.formats.footage import Footage, with_frames
-from scenescope.formats.images import fitted, image_size, numbered_images
-from scenescope.formats.rows import DetectionSource
+from scenescope.formats.answers import answered, with_lines
+from scenescope.formats.assembly import assemble
+from scenescope.formats.folders import folder_name
+from scenescope.formats.questions import Incomplete, merged
 from scenescope.formats.scene_objects import SceneDocument
 from scenescope.formats.scene_schema import VERSION, SceneFile
-from scenescope.sequence import Frame, Sequence
+from scenescope.sequence import Sequence
 from scenescope.settings import checked_model
-from sgcore.geometry.camera import Camera
-from sgcore.observation import Observation
 
 
 def read_document(path: Path, access: Access = UNRESTRICTED) -> SceneDocument:
@@ -34,109 +32,49 @@ def parse_document(text: str, path: Path, access: Access = UNRESTRICTED) -> Scen
         raise UserError(
             f"{path}: it has version {version}, and this release reads up to {VERSION}. Upgrade Scenescope."
         )
+    return SceneDocument(validated(data, path), path, access)
+
+
+def implied_document(data: Path, access: Access = UNRESTRICTED) -> SceneDocument:
+    return SceneDocument(SceneFile.model_construct(), data, access, is_implied=True)
+
+
+def with_keys(document: SceneDocument, keys: Mapping[str, Any]) -> SceneDocument:
+    """Paths among the keys are relative to the working directory."""
+    added = SceneDocument(validated({"data": "."} | dict(keys), document.path), Path("keys"), document.access)
+    lines = {key: value for key, value in answered(added, None, []).items() if key in keys}
+    return replace(document, keys=validated(merged(answered(document, None, []), lines), document.path))
+
+
+def validated(data: dict[str, Any], path: Path) -> SceneFile:
     try:
-        return SceneDocument(SceneFile.model_validate(data), path, access)
+        return SceneFile.model_validate(data)
     except ValidationError as error:
         raise UserError(_explained(error, data, path)) from None
 
 
 def read_scene(document: SceneDocument, detections: Path | None = None) -> Sequence:
     keys, path = document.keys, document.path
-    detections = detections or (document.file(keys.detections.path) if keys.detections.path else None)
-    source = DetectionSource(detections, **keys.detections.model_dump(exclude={"path"})) if detections else None
-    sequence = _from_bop(document, keys.bop, source) if keys.bop else _from_keys(document, source)
+    stated = document.file(keys.detections.path) if keys.detections.path else None
+    try:
+        with reading(path):
+            sequence = assemble(document, detections or stated)
+    except Incomplete as error:
+        raise with_lines(error, document, detections) from None
     meshes = (document.file(entry.mesh.path) for entry in keys.objects if entry.mesh)
     return replace(
         sequence,
-        name=path.resolve().parent.name if path.stem == "scene" else path.stem,
+        name=name_of(path),
         model=checked_model(keys.model, f"{path}, model", document.metres),
-        sources=tuple(dict.fromkeys((path, *meshes, *sequence.sources))),
+        sources=tuple(dict.fromkeys((*([] if document.is_implied else [path]), *meshes, *sequence.sources))),
         description=keys.description,
     )
 
 
-def named_paths(document: SceneDocument) -> list[Path]:
-    """Every file and folder that the scene file points to."""
-    keys = document.keys
-    names = [keys.images, keys.detections.path, keys.bop, keys.camera and keys.camera.poses]
-    names += [keys.truth.poses, keys.truth.supports] if keys.truth else []
-    names += [entry.mesh.path for entry in keys.objects if entry.mesh]
-    return [document.file(name) for name in names if name]
-
-
-def stated_camera(document: SceneDocument) -> Camera | None:
-    if (keys := document.keys.camera) is None:
-        return None
-    limits.check(keys.width * keys.height, limits.IMAGE_PIXELS, "pixels", document.path, "Scale the images down.")
-    return Camera(keys.fx, keys.fy, keys.cx, keys.cy, keys.width, keys.height, tuple(keys.distortion))
-
-
-def _from_bop(document: SceneDocument, folder: str, source: DetectionSource | None) -> Sequence:
-    if not bop.is_scene(document.access.check(document.file(folder))):
-        raise document.mistake("bop", f"{folder} is not a BOP scene folder, such as ycbv/test/000049.")
-    sequence = bop.read_scene(document.file(folder), source, document.access, document.keys.frame_rate)
-    if known := [entry.name for entry in document.keys.objects if entry.name in sequence.object_ids]:
-        raise document.mistake(f"object {known[0]!r}", "the BOP data set describes it already. Remove it here.")
-    return replace(sequence, scene=document.scene(sequence.scene.objects))
-
-
-def _from_keys(document: SceneDocument, source: DetectionSource | None) -> Sequence:
-    keys = document.keys
-    footage, notices = _footage(document)
-    scene_id, rows = keys.detections.scene_id, None
-    if source is not None:
-        scene_id, rows = read_results(source.path, scene_id, document.access, source.units or "mm")
-    elsewhere = [keys.camera and keys.camera.poses, *([keys.truth.poses, keys.truth.supports] if keys.truth else [])]
-    sources = (*(document.file(name) for name in elsewhere if name), *([source.path] if source else []))
-    still = Sequence(
-        str(document.path), document.scene(), (), {}, scene_id or 0, document.object_ids(), sources, tuple(notices)
-    )
-    sequence = with_frames(
-        still,
-        footage,
-        rows,
-        source,
-        lambda setting: f"To convert them, add `{setting}` under detections in {still.name}.",
-    )
-    if sequence.frames or footage.camera is None:
-        return sequence
-    return replace(sequence, frames=(Frame(Observation(0, 0.0, None, footage.T_world_camera), footage.camera),))
-
-
-def _footage(document: SceneDocument) -> tuple[Footage, list[str]]:
-    keys, access = document.keys, document.access
-    footage, notices = Footage(frame_rate=keys.frame_rate), list[str]()
-    if keys.truth is not None:
-        supports = bop_frames.read_supports(document.file(keys.truth.supports), access) if keys.truth.supports else {}
-        truth = bop_frames.read_truth(document.file(keys.truth.poses), access)
-        footage = replace(footage, truth=truth, supports=supports)
-    if keys.camera is None or (camera := stated_camera(document)) is None:
-        return footage, notices
-
-    images = stated_images(document)
-    size = image_size(images[min(images)], access) if images else (camera.width, camera.height)
-    where = f"{document.path}, camera"
-    scaled, notices = fitted(camera, size, where)
-    footage = replace(footage, camera=scaled, T_world_camera=document.pose(keys.camera), images=images)
-    if keys.camera.poses:
-        intrinsics, extrinsics, partial = bop_frames.read_cameras(document.file(keys.camera.poses), access)
-        distinct = {
-            (fx, fy, cx, cy): fitted(replace(camera, fx=fx, fy=fy, cx=cx, cy=cy), size, where)[0]
-            for fx, fy, cx, cy in set(intrinsics.values())
-        }
-        cameras = {frame: distinct[values] for frame, values in intrinsics.items()}  # type: ignore[index]
-        return replace(footage, cameras=cameras, extrinsics=extrinsics), notices + partial
-    return footage, notices
-
-
-def stated_images(document: SceneDocument) -> dict[int, Path]:
-    if document.keys.images is None:
-        return {}
-    path = document.access.check(document.file(document.keys.images))
-    images = numbered_images(path, document.access) if path.is_dir() else {0: path}
-    if not images:
-        raise document.mistake("images", f"{path} has no image with a frame id in its name, such as 000012.png.")
-    return images
+def name_of(path: Path) -> str:
+    if path.is_dir():
+        return folder_name(path)
+    return path.resolve().parent.name if path.stem == "scene" else path.stem
 
 
 def _explained(error: ValidationError, data: Any, path: Path) -> str:

@@ -13,6 +13,7 @@ from scenescope.access import Access
 from scenescope.documents import suggestion
 from scenescope.errors import UserError
 from scenescope.formats.meshes import shape_with_mesh
+from scenescope.formats.questions import Incomplete, Question, choice
 from scenescope.formats.rows import METRES
 from scenescope.formats.scene_schema import ContactKeys, GroupKeys, ObjectKeys, Posed, SceneFile, Viewpoint
 from sgcore.arrays import Floats, cross, unit
@@ -21,6 +22,7 @@ from sgcore.geometry.contact import Contact, FacePair
 from sgcore.geometry.pose import Pose
 from sgcore.geometry.shape import FACE_NAMES, Shape
 from sgcore.geometry.symmetry import Symmetry
+from sgcore.observation import FRAMES_PER_SECOND
 from sgcore.scene import TABLE_NAME, WORLD_NAME, Group, Scene, SceneObject
 
 _LARGEST_OBJECT = 50.0  # metres
@@ -33,10 +35,19 @@ class SceneDocument:
     keys: SceneFile
     path: Path
     access: Access
+    is_implied: bool = False  # there is no file: `path` is data in some format
+
+    @property
+    def data(self) -> Path | None:
+        return self.path if self.is_implied else self.file(self.keys.data) if self.keys.data else None
 
     @property
     def metres(self) -> float:
         return METRES[self.keys.units]
+
+    @property
+    def frame_rate(self) -> float:
+        return self.keys.frame_rate or FRAMES_PER_SECOND
 
     def file(self, name: str) -> Path:
         """Paths are relative to the scene file, and may have been written on Windows."""
@@ -82,7 +93,7 @@ class SceneDocument:
                 objects[name] = replace(child, pose=parent.pose @ self.contact_pose(contact, parent, child))
         return objects
 
-    def object_ids(self) -> dict[str, int]:
+    def object_ids(self, number_all: bool = True) -> dict[str, int]:
         """By class. Those that state no id take the lowest free ones in order, the table last."""
         ids: dict[str, int] = {}
         for entry in self.keys.objects:
@@ -91,6 +102,8 @@ class SceneDocument:
             stated = int(numbered[1]) if entry.id is None and numbered else entry.id
             if stated is not None and (ids.setdefault(kind, stated) != stated or [*ids.values()].count(stated) > 1):
                 raise self.mistake(f"object {entry.name!r}", "each class needs one id of its own. Change id or class.")
+        if not number_all:
+            return ids
         taken = set(ids.values())
         free = (id_ for id_ in itertools.count(1) if id_ not in taken)
         for entry in sorted(self.keys.objects, key=lambda entry: entry.name == TABLE_NAME):
@@ -123,16 +136,19 @@ class SceneDocument:
             None if values is None else np.array(values) * self.metres for values in (entry.size, entry.centre)
         )
         if entry.mesh is not None:
-            metres, path = METRES[entry.mesh.units or self.keys.units], self.file(entry.mesh.path)
+            unit, path = entry.mesh.units or self.keys.units, self.file(entry.mesh.path)
             cure = f"State its unit, as in `mesh: {{path: {entry.mesh.path}, units: mm}}`."
-            shape = shape_with_mesh(path, metres, self.access, self._symmetry(entry), size, centre, cure)
+            shape = shape_with_mesh(path, METRES[unit], self.access, self._symmetry(entry), size, centre, cure)
         else:
             assert size is not None
-            cure = "If the file's lengths are in millimetres or centimetres, add `units: mm` or `units: cm`."
             shape = Shape(size, np.zeros(3) if centre is None else centre, self._symmetry(entry))
-        if shape.size.max() >= _LARGEST_OBJECT:
-            raise self.mistake(f"object {entry.name!r}", f"it would be {shape.size.max():.4g} m long. {cure}")
-        return shape
+        if shape.size.max() < _LARGEST_OBJECT:
+            return shape
+        reason = f"{self.path}, object {entry.name!r}: it would be {shape.size.max():.4g} m long, so its unit is wrong."
+        if size is not None:
+            raise Incomplete(reason, choice("The unit of the scene file's lengths", "units", ["mm", "cm"]))
+        choices = {unit: {"objects": [{"name": entry.name, "mesh": {"units": unit}}]} for unit in ("mm", "cm")}
+        raise Incomplete(reason, Question(f"The unit of the mesh of {entry.name}", choices))
 
     def _check_spread(self, objects: tuple[SceneObject, ...]) -> None:
         """Sizes in a smaller unit than the positions put every object, and the camera, in nearly one spot."""

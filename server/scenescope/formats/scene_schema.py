@@ -147,19 +147,33 @@ class CameraWaypoint(Viewpoint):
 class CameraKeys(Viewpoint):
     """OpenCV's pinhole camera: x right, y down, z forward."""
 
-    fx: Positive
-    fy: Positive
-    cx: Number
-    cy: Number
-    width: Annotated[int, Field(ge=1)]
-    """Of the images that these intrinsics are for."""
-    height: Annotated[int, Field(ge=1)]
-    distortion: Annotated[list[Number], Field(max_length=8)] = []
+    path: File | None = None
+    """Instead of fx, fy, cx and cy: a camera_info.yaml, cam_K.txt, _camera_settings.json or BOP camera.json."""
+    rectified: bool = False
+    """The images are rectified, so of that file the projection matrix applies, and no distortion."""
+    fx: Positive | None = None
+    fy: Positive | None = None
+    cx: Number | None = None
+    cy: Number | None = None
+    width: Annotated[int, Field(ge=1)] | None = None
+    """Of the images that these intrinsics are for. By default, of the scene's own."""
+    height: Annotated[int, Field(ge=1)] | None = None
+    distortion: Annotated[list[Number], Field(max_length=8)] | None = None
     """OpenCV's k1, k2, p1, p2, k3, k4, k5, k6."""
     poses: File | None = None
-    """For a camera that moves: a BOP scene_camera.json, which then lists the frames."""
+    """For a camera that moves: a TUM trajectory, or a BOP scene_camera.json, which then lists the frames."""
     motion: list[CameraWaypoint] = []
     """For `simulate`."""
+
+    @model_validator(mode="after")
+    def _whole(self) -> Self:
+        self._at_most_one("path", "fx")
+        for keys in (("fx", "fy", "cx", "cy"), ("width", "height")):
+            if 0 < len(absent := [key for key in keys if getattr(self, key) is None]) < len(keys):
+                raise _mistake(f"the key {absent[0]!r} is missing. Add it.")
+        if self.path is None and self.fx is None and (self.width or self.distortion or self.rectified):
+            raise _mistake("there are no intrinsics. Add fx, fy, cx and cy, or the path of a file that has them.")
+        return self
 
 
 class Turn(Keys):
@@ -231,14 +245,31 @@ class GroupKeys(Keys):
 
 class DetectionKeys(Keys):
     path: File | None = None
-    """A BOP results file. `--detections` overrides it."""
+    """A file or folder in any format. `--detections` overrides it; with neither, they are those in `data`."""
     units: Unit | None = None
-    """By default, the format's own: mm."""
+    """By default, the format's own."""
     axes: Literal["opencv", "opengl"] = "opencv"
     scene_id: Whole | None = None
     """Which scene, if the file holds several."""
     empty_frames: Literal["not_run", "missed"] = "not_run"
     """What a frame without rows means."""
+    columns: list[str] | None = None
+    """What each column holds, where the file does not say."""
+    ignore: list[str] = []
+    """Classes to leave out."""
+
+
+class BagKeys(Keys):
+    """What to read of a ROS bag, where it is not the obvious."""
+
+    detections: list[Name] | None = None
+    """Topics of Detection3DArray or PoseStamped."""
+    images: Name | None = None
+    camera_info: Name | None = None
+    camera_frame: Name | None = None
+    """The camera's optical frame. By default CameraInfo's, or else the detections'."""
+    world_frame: Name | None = None
+    """A frame of tf that stands still. By default, the root."""
 
 
 class TruthKeys(Keys):
@@ -289,27 +320,28 @@ class SceneFile(Keys):
     """A preset and its settings."""
     objects: Annotated[list[ObjectKeys], Field(max_length=limits.SCENE_OBJECTS)] = []
     hierarchy: list[GroupKeys] = []
-    camera: CameraKeys | None = None
+    data: File | None = None
+    """A folder or file in any format. It brings what it records; the other keys add to that, or overrule it."""
+    bag: BagKeys | None = None
+    camera: Annotated[CameraKeys, BeforeValidator(_path_alone, json_schema_input_type=File | CameraKeys)] | None = None
     images: File | None = None
-    """One image, or a folder of images whose names end in their frame ids."""
-    frame_rate: Annotated[float, Field(ge=1e-6, lt=1e12)] = 30
-    """Frame ids to the second."""
+    """A folder of images whose names end in their frame ids, a pattern such as *-color.png, a video, or one image."""
+    frame_rate: Annotated[float, Field(ge=1e-6, lt=1e12)] | None = None
+    """Frame ids to the second. By default the timestamps count, or else it is 30."""
+    first_frame: Whole | None = None
+    """The id of the first frame, where files have none: a video, or timestamps."""
+    start_time: Annotated[float, Field(gt=-1e11, lt=1e11)] | None = None
+    """The time of a video's first frame, in seconds on the other files' clock."""
     detections: Annotated[DetectionKeys, BeforeValidator(_path_alone, json_schema_input_type=File | DetectionKeys)] = (
         Field(default_factory=DetectionKeys)
     )
     truth: TruthKeys | None = None
-    bop: File | None = None
-    """A BOP scene folder, which brings its objects, camera, images and truth."""
     simulation: SimulationKeys = Field(default_factory=SimulationKeys)
 
     @model_validator(mode="after")
     def _complete(self) -> Self:
-        for key in ("camera", "images", "truth"):
-            self._at_most_one("bop", key)
-        if not self.objects and self.bop is None:
+        if not self.objects and self.data is None and self.detections.path is None:
             raise _mistake("there are no objects. List them under `objects`, each with a name and a size.")
-        if self.images and self.camera is None:
-            raise _mistake("images need intrinsics. Add `camera: {fx: …, fy: …, cx: …, cy: …, width: …, height: …}`.")
         if self.bounds and not all(high - low > 1e-9 for low, high in zip(*self.bounds, strict=True)):
             raise _mistake("bounds should be the lowest corner, then the highest, with room between them.")
         return self
@@ -319,5 +351,5 @@ def json_schema() -> dict[str, Any]:
     return {"$schema": "https://json-schema.org/draft/2020-12/schema", **SceneFile.model_json_schema()}
 
 
-if __name__ == "__main__":
+def print_schema() -> None:
     print(json.dumps(json_schema(), indent=1))

@@ -33,14 +33,21 @@ def write_scene(path: Path, scene: Scene, object_ids: Mapping[str, int] | None =
         objects=[_object(item, ids.get(item.kind), meshes.get(item.kind)) for item in scene.objects],
         hierarchy=list(map(_group, scene.hierarchy)),
     )
-    if path.suffix.lower() == ".json":
-        text = json.dumps(document, indent=1, ensure_ascii=False) + "\n"
-    else:
-        text = yaml.dump(
-            document, None, _Dumper, sort_keys=False, allow_unicode=True, default_flow_style=None, width=120
-        )
+    write_lines(path, document)
+
+
+def write_lines(path: Path, document: dict[str, Any]) -> None:
+    is_json = path.suffix.lower() == ".json"
+    text = json.dumps(document, indent=1, ensure_ascii=False) + "\n" if is_json else yaml_text(document)
     with replacing(path) as partial:
         partial.write_text(text, "utf-8")
+
+
+def yaml_text(document: dict[str, Any]) -> str:
+    """The outermost keys start lines of their own, and the innermost lists and mappings stay on one."""
+    is_flat = not any(isinstance(value, dict | list) for value in document.values())
+    style = False if is_flat else None
+    return yaml.dump(document, None, _Dumper, sort_keys=False, allow_unicode=True, default_flow_style=style, width=120)
 
 
 def pose_keys(pose: Pose | None) -> dict[str, Any]:

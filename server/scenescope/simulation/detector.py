@@ -52,7 +52,7 @@ def detect(take: Take, rng: np.random.Generator) -> PoseRows:
 
 def _detect_object(take: Take, index: int, bias: float, rng: np.random.Generator) -> tuple[Pose, Floats, Floats]:
     keys, shape, truth = take.document.keys.simulation.detector, take.cast[index].shape, take.in_camera[index]
-    count, interval = len(take.times), 1 / take.document.keys.frame_rate
+    count, interval = len(take.times), 1 / take.document.frame_rate
     hidden = 1 - visibility(take, index)
 
     def wandering(rows: int, seconds: float) -> Floats:

@@ -80,7 +80,7 @@ def write_data(take: Take, detections: PoseRows, folder: Path, has_images: bool)
         scene = replace(scene, objects=(scene.table, *tracked) if scene.table else tracked)
     keys |= {
         "camera": camera | {"poses": CAMERAS},
-        "frame_rate": script.frame_rate,
+        "frame_rate": take.document.frame_rate,
         "detections": {"path": _DETECTIONS, "empty_frames": "missed"} if len(detections.frames) else None,
         "truth": {"poses": TRUTH, "supports": SUPPORTS},
     }

@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from scenescope import limits
-from scenescope.formats.scene_file import stated_camera
+from scenescope.formats.assembly import stated_camera
+from scenescope.formats.calibration import fitted
 from scenescope.formats.scene_objects import SceneDocument
 from scenescope.formats.scene_schema import ObjectKeys
 from scenescope.settings import checked_model, resolve_settings
@@ -69,7 +70,7 @@ def perform(document: SceneDocument, rng: np.random.Generator) -> Take:
         for index, item in enumerate(scene.objects)
         if item.name != TABLE_NAME
     ]
-    camera = stated_camera(document) or _DEFAULT_CAMERA
+    camera = fitted(stated_camera(document) or _DEFAULT_CAMERA, None, document.path)[0]
     path = camera_path(document, camera, times, np.concatenate(corners, 1), document.up)
     return Take(document, scene, model, tuple(cast.values()), tuple(entries), poses, supports, camera, path, times)
 
@@ -77,13 +78,13 @@ def perform(document: SceneDocument, rng: np.random.Generator) -> Take:
 def _check_script(document: SceneDocument) -> None:
     keys = document.keys
     limits.check(len(keys.objects), limits.TRACKED_OBJECTS, "objects", document.path, "Simulate fewer.")
-    if keys.bop:
-        raise document.mistake("bop", "a recorded scene cannot be simulated. List the objects instead.")
+    if keys.data:
+        raise document.mistake("data", "a recorded scene cannot be simulated. List the objects instead.")
     if all(entry.name == TABLE_NAME for entry in keys.objects):
         raise document.mistake("objects", "there is only a table. Add something to put on it.")
     if any(entry.name == TABLE_NAME and entry.motion for entry in keys.objects):
         raise document.mistake("object 'table'", "the table never moves. Give it another name, or no motion.")
-    if keys.camera and any(keys.camera.distortion):
+    if (camera := stated_camera(document)) and any(camera.distortion):
         raise document.mistake("camera.distortion", "the simulated camera is a plain pinhole. Remove this key.")
 
 
@@ -92,7 +93,7 @@ def _times(document: SceneDocument, entries: list[ObjectKeys]) -> Floats:
     ends = [way.time for entry in entries for way in entry.motion]
     ends += [way.time for way in keys.camera.motion] if keys.camera else []
     seconds = max(ends, default=_DEFAULT_SECONDS) if keys.simulation.seconds is None else keys.simulation.seconds
-    count = round(seconds * keys.frame_rate) + 1
+    count = round(seconds * document.frame_rate) + 1
     limits.check(count, limits.FRAMES, "frames", document.path, "Simulate a shorter time.")
     limits.check(count * len(entries), limits.SIMULATED_POSES, "poses", document.path, "Simulate a shorter time.")
-    return np.arange(count) / keys.frame_rate
+    return np.arange(count) / document.frame_rate
