@@ -124,7 +124,7 @@ class DefaultModel:
             if state.has_moved:
                 born = motion.on_the_run(born, verdict.escaped[rows])
             particles = rivals.admitted(particles, born, found.scores[rows], roster.objects)
-        particles, camera = update.compressed(rivals.tidied(particles), camera)
+        particles, camera = update.compressed(rivals.tidied(particles, state.seconds), camera)
 
         parents, leaders = _with_new_objects(state.parents, len(roster.objects)), particles.leaders
         in_camera = camera.axes.T @ (particles.mean[leaders, POSITION] - camera.T_scene_camera.position).T

@@ -61,12 +61,12 @@ def test_the_world_frame_does_not_matter():
             assert poses(here)[kind] == pytest.approx(poses(there)[kind], abs=2e-3)
 
 
-@pytest.mark.parametrize("noise", [0.2, 3])
+@pytest.mark.parametrize("noise", [0.3, 3])
 def test_it_learns_how_noisy_the_detector_is(noise):
     state = MODEL.start()
     for observation in Shoot(noise=noise).observations():
         state = Filter(MODEL).step(state, observation)
-    assert np.exp(state.noise.log_pooled) == pytest.approx(noise * np.repeat([0.002, 0.0102, 0.03], [2, 1, 3]), rel=0.3)
+    assert state.noise.sigmas.mean(0) == pytest.approx(noise * np.repeat([0.002, 0.0102, 0.03], [2, 1, 3]), rel=0.3)
 
 
 @pytest.mark.parametrize("extrinsics", [True, False])

@@ -9,7 +9,9 @@ from sgcore.model.default.detector import outlier_probability
 from sgcore.model.default.particles import POSITION, Particles, normalised, ranks_within
 from sgcore.scene import SceneObject
 
-_LOG_FLOOR = -12.0  # the odds that an object was put there unseen, or that everything else was a ghost
+# The log odds that an object was put there unseen, or that all else was a ghost. They fall as frames come
+# faster, so that a spell of ghosts has to last for about a second and a half before it can win.
+_LOG_FLOORS = (-30.0, -12.0)
 _SINKING = 0.98  # under the floor, weights keep their order but return towards it
 _COMPARED = 6  # each rival is compared with so many of its object's strongest
 _SAME_PLACE = 0.025  # metres
@@ -29,7 +31,7 @@ class Unseen:
         log_weights, spells = np.append(self.log_weights - log_totals, new), np.append(self.spells, new)
         p_bad = outlier_probability(spells, seconds, p_outlier)
         unseen = Unseen(log_weights + reported * np.log(p_bad), spells + reported)
-        return unseen, np.maximum(log_weights + np.log1p(-p_bad), _LOG_FLOOR + 1)
+        return unseen, np.maximum(log_weights + np.log1p(-p_bad), _log_floor(seconds) + 1)
 
 
 def admitted(particles: Particles, born: Particles, scores: Floats, objects: tuple[SceneObject, ...]) -> Particles:
@@ -41,7 +43,7 @@ def admitted(particles: Particles, born: Particles, scores: Floats, objects: tup
     return particles.joined(replace(born, log_weight=log_weight, terms=terms))
 
 
-def tidied(particles: Particles) -> Particles:
+def tidied(particles: Particles, seconds: float) -> Particles:
     """Without the rivals that repeat a stronger one, and with none of the rest far below the floor."""
     rivals = np.flatnonzero(particles.is_established)
     rivals = rivals[np.lexsort((-particles.log_weight[rivals], particles.owner[rivals]))]
@@ -53,9 +55,14 @@ def tidied(particles: Particles) -> Particles:
     alike = np.abs(np.vecdot(particles.wxyz[weaker], particles.wxyz[stronger])) > np.cos(_SAME_ATTITUDE / 2)
     if (repeats := weaker[alike & (np.vecdot(apart, apart) < _SAME_PLACE**2)]).size:
         particles = particles[np.delete(np.arange(len(particles)), repeats)]
-    lifted = np.maximum(particles.log_weight, _LOG_FLOOR + _SINKING * (particles.log_weight - _LOG_FLOOR))
+    floor = _log_floor(seconds)
+    lifted = np.maximum(particles.log_weight, floor + _SINKING * (particles.log_weight - floor))
     log_weight = np.where(particles.is_established, lifted, particles.log_weight)
     return replace(particles, log_weight=normalised(log_weight, particles.owner))
+
+
+def _log_floor(seconds: Floats | float) -> Floats:
+    return np.clip(-1 / (seconds + 1e-9), *_LOG_FLOORS)
 
 
 def _surrendered(particles: Particles, born: Particles, objects: tuple[SceneObject, ...]) -> Particles:
