@@ -6,14 +6,30 @@ run = scenescope.track("scene.yaml", out="run")
 scenescope.export(run, "figure.svg")
 """
 
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 from scenescope.errors import UserError
 
 if TYPE_CHECKING:
+    from scenescope.debugging import (
+        At,
+        Breakpoint,
+        ChangeSettings,
+        DropDetections,
+        EditDetections,
+        Logger,
+        RuleEdge,
+        Tracker,
+        first_difference,
+        fork,
+        inquire,
+    )
     from scenescope.library import examples, export, open, open_run, serve, simulate, step, structure, track
 
 __all__ = ["UserError", "examples", "export", "open", "open_run", "serve", "simulate", "step", "structure", "track"]
+__all__ += ["At", "Breakpoint", "Logger", "Tracker", "first_difference", "fork", "inquire"]
+__all__ += ["ChangeSettings", "DropDetections", "EditDetections", "RuleEdge"]
 
 
 def __getattr__(name: str) -> object:
@@ -22,7 +38,7 @@ def __getattr__(name: str) -> object:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     from scenescope import library
 
-    return getattr(library, name)
+    return getattr(library if hasattr(library, name) else import_module("scenescope.debugging"), name)
 
 
 def __dir__() -> list[str]:

@@ -30,6 +30,7 @@ class Belief:
     spread: Spread
     parent_probabilities: Floats  # (K, K + 1), child by parent, with WORLD last
     known_structures: tuple[Structure, ...] | None = None  # where the snapshot's particles would only approximate them
+    scene: Scene | None = None  # if it is known, a notebook gives the objects the colours that they have elsewhere
 
     @staticmethod
     def of(snapshot: Snapshot) -> "Belief":
@@ -91,6 +92,9 @@ class Belief:
         restricted = summaries.given_structure(self.snapshot, structure.parents)
         return replace(Belief.of(restricted), known_structures=(structure,))
 
+    def _repr_html_(self) -> str:
+        return Moment(self.scene or Scene(self.snapshot.objects), None, self)._repr_html_()
+
 
 def named_parents(names: Sequence[str], probabilities: Floats) -> dict[str, dict[str, float]]:
     columns = [*names, WORLD_NAME]
@@ -126,3 +130,8 @@ class Moment:
     @property
     def observation(self) -> Observation | None:
         return self.frame.observation if self.frame else None
+
+    def _repr_html_(self) -> str:
+        from scenescope.notebook import as_html  # drawing lies above this module, and is slow to import
+
+        return as_html(self)

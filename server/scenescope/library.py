@@ -16,6 +16,7 @@ from scenescope.files import replacing
 from scenescope.formats import open_sequence
 from scenescope.runs.choice import Choice
 from scenescope.runs.header import find_run
+from scenescope.runs.own_detector import Detector
 from scenescope.runs.record import Run
 from scenescope.runs.still import is_still
 from scenescope.runs.tracks import track_into
@@ -67,12 +68,13 @@ def track(
     settings: Location | None = None,
     seed: int = 0,
     smooth: bool = False,
+    detector: Detector | None = None,
     progress: bool = False,
     **overrides: object,
 ) -> Run:
     """Filters a scene, and writes the run, poses.csv and structure.jsonl to `out`. Other keywords are settings."""
     sequence = open(scene, detections)
-    chosen = _filter_settings(sequence, settings, seed, overrides)
+    chosen = _filter_settings(sequence, settings, seed, ({"preset": "thesis"} if detector else {}) | overrides)
     _tell(sequence.notices, progress)
     scene_path = None if isinstance(scene, Sequence) else Path(scene)
     with _progress_bar(len(sequence.frames) * (smoothing.PASSES if smooth else 1), progress) as advance:
@@ -82,6 +84,7 @@ def track(
             chosen,
             seed,
             smooth=smooth,
+            detector=detector,
             scene_path=scene_path,
             detections_path=_path(detections),
             progress=advance,

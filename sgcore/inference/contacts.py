@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sgcore.arrays import Floats, log_sum_exp, softmax, sum_by
+from sgcore.arrays import Floats, Ints, log_sum_exp, softmax, sum_by
 from sgcore.geometry.contact import Slack
 from sgcore.geometry.graph import WORLD
 from sgcore.geometry.pose import Pose
@@ -17,10 +17,10 @@ from sgcore.model.default.roster import Roster
 from sgcore.model.default.settling import GAP, TILT, Settler
 from sgcore.model.default.state import DefaultState
 from sgcore.model.default.supports import _LOG_PRIORS, TABLE
-from sgcore.model.settings import DefaultSettings
+from sgcore.model.settings import DefaultSettings, ThesisSettings
 from sgcore.model.thesis.prior import Prior
 from sgcore.observation import Ruling
-from sgcore.scene import TABLE_NAME, WORLD_NAME
+from sgcore.scene import TABLE_NAME, WORLD_NAME, Scene
 
 _EXACT_WORK = 4_000_000  # particles × objects³: a few tenths of a second
 
@@ -65,6 +65,20 @@ def thesis_support(prior: Prior, poses: Pose, child: int, parent: int, name: str
     tilt, offset = 2 * np.arcsin(min(np.sqrt(chord_squared) / 2, 1)), np.sqrt(max(float(offset_squared), 0))
     named = FACE_NAMES[faces[0]], FACE_NAMES[faces[1]]
     return Support(name, float(gap), float(tilt), float(offset), terms, faces=named)
+
+
+def likeliest_faces(sizes: Floats, poses: Pose, parents: Ints) -> Ints:
+    """(2, K, N): which faces touch, for (3, K) boxes whose parents are known. The thesis's densities decide."""
+    prior = Prior(ThesisSettings(), Scene(()).bounds, sizes, np.zeros(len(parents), bool))
+    faces = np.zeros((2, *parents.shape), int)
+    for child, below in enumerate(parents):
+        resting = np.flatnonzero(below != WORLD)
+        slack = Slack.of_all_faces(
+            poses[below[resting], resting], sizes[:, below[resting]], poses[child, resting], sizes[:, child, None]
+        )
+        pairs = prior.log_contact(slack).reshape(FACE_COUNT**2, -1).argmax(0)
+        faces[:, child, resting] = np.divmod(pairs, FACE_COUNT)
+    return faces
 
 
 def thesis_edges(prior: Prior, poses: Pose, weights: Floats) -> tuple[Floats, int]:

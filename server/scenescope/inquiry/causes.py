@@ -14,7 +14,7 @@ from scenescope.wording import angle, counted, length, resting
 from sgcore.arrays import Floats
 from sgcore.geometry import quaternion
 from sgcore.geometry.pose import Pose
-from sgcore.scene import TABLE_NAME, WORLD_NAME, SceneObject
+from sgcore.scene import WORLD_NAME, SceneObject
 
 _REACH = 150  # frames on either side of the worst one that are looked at
 _RECENT = 7  # detections that speak for the detector
@@ -27,6 +27,13 @@ class Miss(NamedTuple):
     offset: Floats  # from the truth, in the camera's axes
     along_ray: float  # of that offset: above zero, it is too far
     turn: float
+
+
+class WrongParent(NamedTuple):
+    believed: str
+    true: str
+    is_tracked: bool  # whether the filter knows of the true one
+    frames: range  # in which it is wrong in this way
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,17 +75,22 @@ class Episode:
             return f"The detector {why} {since}, when it was {self.size(self.errors[last])} off.{self._support()}"
         few = "detection was" if len(recent) == 1 else f"{len(recent)} detections were"
         typical = self.size(float(np.median([self._error(miss) for miss in recent])))
+        if self._is_pulled:
+            return f"A wrong contact pulls it away: its last {few} only {typical} off.{self._support()}"
         if not self._is_misled:
             rejected = sum(lane.fates[miss.at] == Fate.OUTLIER for miss in recent)
             reaction = f"rejected {rejected} of them" if rejected > 1 else "rejected one" if rejected else "lags"
             return f"Its last {few} only {typical} off, but the filter {reaction}.{self._support()}"
-        along = float(np.median([miss.along_ray for miss in recent]))
-        how = f"{typical} off"
-        if not self.turned and abs(along) > 0.8 * np.median([self._error(miss) for miss in recent]):
+        bad, order = self._bad, "first" if (lane.fates[: last + 1] >= Fate.INLIER).sum() <= len(recent) else "last"
+        size, along = np.median([self._error(miss) for miss in bad]), np.median([miss.along_ray for miss in bad])
+        how = f"{self.size(size)} off"
+        if not self.turned and abs(along) > 0.8 * size:
             how = f"{length(along)} too {'far' if along > 0 else 'near'} along the viewing ray"
-        if (lane.fates[: last + 1] >= Fate.INLIER).sum() <= _RECENT:
-            return f"The detector misled it: its first {few} {how}, with nothing earlier to go by.{self._support()}"
-        return f"The detector misled it: its last {few} {how}, and the filter followed.{self._support()}"
+        which = f"its {order} {few}"
+        if len(bad) < len(recent):
+            which = f"{len(bad)} of its {order} {len(recent)} detections {'was' if len(bad) == 1 else 'were'}"
+        ending = "with nothing earlier to go by" if order == "first" else "and the filter followed"
+        return f"The detector misled it: {which} {how}, {ending}.{self._support()}"
 
     def remedies(self) -> list[tuple[int, Change]]:
         """Forks worth a try, by their index; those that borrow least from the truth come first."""
@@ -97,8 +109,10 @@ class Episode:
             else:
                 keener = {key: min(max(30 * settings[key], 0.3), 10) for key in settings if key.endswith("move_rate")}
             found.append((max(start - _RECENT, 0), ChangeSettings(keener)))
-        if parent := self._true_parent():
-            found.append((start, RuleEdge(name, parent, until=self.span[-1])))
+        if parent := self._wrong_parent:
+            first, last = max(parent.frames[0], self.worst - _REACH), parent.frames[-1]
+            edge = (parent.true, True) if parent.is_tracked else (parent.believed, False)
+            found.insert(0 if self._is_pulled else len(found), (first, RuleEdge(name, *edge, until=last)))
         if wrong and not self.turned:
             x, y, z = np.round(-np.median([miss.offset for miss in wrong], 0), 3).tolist()
             found.append((wrong[0].at, EditDetections(name, until=wrong[-1].at, shift=(x, y, z))))
@@ -120,18 +134,29 @@ class Episode:
         return bool(self._recent and self.errors[self._recent[-1].at] < 0.6 * self.errors[self.worst])
 
     @property
+    def _bad(self) -> list[Miss]:
+        return [miss for miss in self._recent if self._error(miss) > 0.5 * self.errors[self._recent[-1].at]]
+
+    @property
     def _is_misled(self) -> bool:
-        errors = [self._error(miss) for miss in self._recent]
-        return bool(errors and np.median(errors) > 0.5 * self.errors[self._recent[-1].at])
+        is_trusted = any(self.lane.fates[miss.at] != Fate.OUTLIER for miss in self._bad)
+        return is_trusted or len(self._bad) > len(self._recent) / 2
+
+    @property
+    def _is_pulled(self) -> bool:
+        """It is well beyond where its detections put it, and held there by a contact that is not so."""
+        if not self._recent or self._wrong_parent is None or self._wrong_parent.believed == WORLD_NAME:
+            return False
+        return bool(np.median([self._error(miss) for miss in self._recent]) < 0.6 * self.errors[self.worst])
 
     def _wrong_spell(self) -> list[Miss]:
-        """The bad detections of the episode, with those that led up to it."""
-        level, first = 0.5 * self.errors[self.worst], min(self.span.start, self._recent[0].at)
-        for miss in (miss for miss in self._misses[::-1] if miss.at < first):
-            if self._error(miss) < level:
-                break
-            first = miss.at
-        return [miss for miss in self._misses if first <= miss.at < self.span.stop and self._error(miss) >= level]
+        """The bad detections of the episode, with the unbroken runs of them on either side."""
+        wild = max(10 * float(np.nanmedian(self.errors)), self._error(self._bad[0]) / 10)
+        level = min(0.5 * float(self.errors[self._recent[-1].at]), wild)
+        good = [miss.at for miss in self._misses if self._error(miss) < level]
+        start = max((at for at in good if at < min(self.span.start, self._bad[0].at)), default=-1)
+        stop = min((at for at in good if at >= self.span.stop), default=len(self.errors))
+        return [miss for miss in self._misses if start < miss.at < stop and miss.at not in good]
 
     def _error(self, miss: Miss) -> float:
         return miss.turn if self.turned else float(np.linalg.norm(miss.offset))
@@ -170,20 +195,33 @@ class Episode:
         along = offset @ true.position / (np.linalg.norm(true.position) + 1e-12)
         return Miss(index, offset, float(along), float(quaternion.angle_between(best.wxyz, true.wxyz)))
 
-    def _true_parent(self) -> str | None:
-        """If it is known, tracked, and not the one believed."""
-        truth, (names, best) = self.run.frame(self.worst).truth, likeliest_parents(self.lane)
-        supports = truth.supports.get(self._true_name) if truth else None
-        if supports is None or best[self.worst] < 0 or not self.run.belief(self.worst).structures:
+    @cached_property
+    def _wrong_parent(self) -> WrongParent | None:
+        """At the worst frame, if the truth says what rests on what."""
+        truth, belief = self.run.frame(self.worst).truth, self.run.belief(self.worst)
+        supports, (names, best) = truth.supports.get(self._true_name) if truth else None, likeliest_parents(self.lane)
+        if supports is None or not belief.structures:
             return None
-        present = {*self.run.belief(self.worst).names, WORLD_NAME}
-        options = [name for name in supports or (WORLD_NAME,) if name in present]
-        is_plain = options and ("#" not in options[0] or options[0] == TABLE_NAME)  # instances' numbers need not agree
-        return options[0] if is_plain and names[best[self.worst]] not in options else None
+        believed, true = names[best[self.worst]], supports or (WORLD_NAME,)
+        tracked = [name for name in true if name in (*belief.names, WORLD_NAME)]
+        # Instances need not be numbered as the truth numbers them, and what is not tracked cannot be a parent.
+        if believed.partition("#")[0] in (name.partition("#")[0] for name in true) or (
+            believed == WORLD_NAME and not tracked
+        ):
+            return None
+        others = np.flatnonzero(np.r_[True, best != best[self.worst], True]) - 1
+        start, stop = others[others < self.worst][-1] + 1, others[others > self.worst][0]
+        frames = range(start, stop)
+        while (first := self._supports_at(frames[0])) != supports or self._supports_at(frames[-1]) != supports:
+            frames = frames[1:] if first != supports else frames[:-1]
+        return WrongParent(believed, (tracked or true)[0], bool(tracked), frames)
+
+    def _supports_at(self, index: int) -> tuple[str, ...] | None:
+        truth = self.run.frame(index).truth
+        return truth.supports.get(self._true_name) if truth else None
 
     def _support(self) -> str:
-        if (parent := self._true_parent()) is None:
+        if (wrong := self._wrong_parent) is None:
             return ""
-        names, best = likeliest_parents(self.lane)
-        believed, true = (resting(name, self.run.objects) for name in (names[best[self.worst]], parent))
-        return f" It is believed {believed}, but is {true}."
+        believed, true = (resting(name, self.run.objects) for name in (wrong.believed, wrong.true))
+        return f" It is believed {believed}, but is {true}{'' if wrong.is_tracked else ', which is not tracked'}."

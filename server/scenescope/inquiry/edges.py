@@ -1,6 +1,7 @@
 """Questions about edges: why one does not hold, and whether the particles agree with the exact answer."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -156,8 +157,10 @@ def _thesis_settings(traveller: Traveller, at: At) -> ThesisSettings | None:
     values = traveller.run.header.settings_at(at.index)
     if values is None or values.get("preset") != "thesis" or traveller.run.header.smoothed:
         return None
-    settings = resolve_settings(values)
-    return settings if isinstance(settings, ThesisSettings) else None
+    with suppress(UserError):  # another release's settings
+        if isinstance(settings := resolve_settings(values), ThesisSettings):
+            return settings
+    return None
 
 
 def _prior(traveller: Traveller, belief: Belief, settings: ThesisSettings, rulings: tuple[Ruling, ...]) -> Prior:

@@ -9,7 +9,7 @@ from scenescope.belief import Belief
 from scenescope.errors import UserError
 from scenescope.inquiry.causes import Episode
 from scenescope.runs import vitals
-from scenescope.runs.changes import Change, Variant
+from scenescope.runs.changes import Change, DropDetections, Variant
 from scenescope.runs.record import Run
 from scenescope.runs.schedule import Schedule
 from scenescope.runs.stepper import Stepper
@@ -39,8 +39,9 @@ def tried(
 ) -> Suggestion | None:
     """The first that mends the error, or else the best that helps. One that is too costly to try is taken as it is."""
     frames, results = episode.history.frames, []
-    stop = min((span or episode.span).stop + _AFTERMATH, len(frames))
     for option in options:
+        dropped = (change.until or 0 for change in option.changes if isinstance(change, DropDetections))
+        stop = min(max((span or episode.span).stop, 0, *dropped) + _AFTERMATH, len(frames))
         if stepper.schedule.most_particles * len(stepper.run.scene.objects) * (stop - option.index) > _MOST_POSES:
             return option
         before, after = episode.errors[option.index : stop], _errors(stepper, episode, option, stop)

@@ -116,14 +116,18 @@ class Variant:
         spans = [span(start) for start in (index, *(each["index"] for each in header.later if each["index"] > index))]
         after = spans[0]["settings"]
         self.header = replace(header, later=earlier + spans) if index else _starting_with(header, spans)
-        said = [f"{key} {before[key]} → {after[key]}" for key in after if before.get(key, after[key]) != after[key]]
+        said = [
+            f"{key} {_short(before[key])} → {_short(after[key])}"
+            for key in after
+            if before.get(key, after[key]) != after[key]
+        ]
         said = said[:1] if "preset" in values and before["preset"] != after["preset"] else said
         return f"{', '.join(said)} from frame {self._id(index)}" if said else None
 
     def _alter(self, change: DropDetections | EditDetections, span: range) -> str:
         if (change.name is None) == (change.row is None) or (change.row is not None and len(span) > 1):
             raise UserError("Give an object's name or, for a single frame, a detection's row; and not both.")
-        if isinstance(change, EditDetections) and not (np.abs([change.shift, change.turn]) <= _FARTHEST_SHIFT).all():
+        if isinstance(change, EditDetections) and not (_is_vector(change.shift) and _is_vector(change.turn)):
             raise UserError(f"A shift and a turn need three numbers each, of at most {_FARTHEST_SHIFT:g}.")
         name, count = change.name and self._known(change.name), 0
         for index in span:
@@ -201,6 +205,14 @@ class Variant:
 
     def _id(self, index: int) -> int:
         return self.frame(index).observation.frame
+
+
+def _is_vector(values: Vector) -> bool:
+    return np.shape(values) == (3,) and bool((np.abs(values) <= _FARTHEST_SHIFT).all())
+
+
+def _short(value: object) -> str:
+    return f"{value:g}" if isinstance(value, float) else str(value)
 
 
 def _starting_with(header: Header, spans: list[dict[str, Any]]) -> Header:

@@ -104,7 +104,7 @@ class Run:
         table[list(children), list(parents)] = probabilities
         spread = Spread(codec.symmetric_of(particles["covariances"]), summary["measures"][3])
         known = structures and tuple(Structure(*structure) for structure in structures)
-        return Belief(snapshot, codec.pose_of(summary["means"]), spread, table, known)
+        return Belief(snapshot, codec.pose_of(summary["means"]), spread, table, known, self.scene)
 
     def moment(self, index: int, belief: Belief | None = None) -> Moment:
         """With the recorded belief, or with another of the same frame, such as a stage's."""

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
+from scenescope import limits
 from scenescope.belief import Belief
 from scenescope.errors import UserError
 from scenescope.runs import codec, vitals
@@ -98,6 +99,13 @@ class Recorder(Run):
             raise UserError(f"Frame {frame.observation.frame} came after frame {last}. Give frames in order.")
         self._frames.extend([codec.pack(codec.frame_entry(frame))])
 
+    def add(self, frame: Frame, snapshot: Snapshot) -> Belief:
+        """A new frame and its snapshot, to a run whose frames all come that way."""
+        limits.check(len(self) + 1, limits.FRAMES, "frames", self.header.name, "Go on in a new run.")
+        self._frames.truncate(len(self))  # a frame whose snapshot was never written would put the two out of step
+        self.add_frame(frame)
+        return self.extend([snapshot], [frame])[0]
+
     def append(self, snapshot: Snapshot) -> Belief:
         """Finishes the next frame."""
         return self.extend([snapshot])[0]
@@ -119,6 +127,11 @@ class Recorder(Run):
         """Makes the finished frames outlast a power cut too, and not only the death of the process."""
         for log in self._logs:
             log.sync()
+
+    def finish(self) -> None:
+        if self._frames.close.alive:
+            self.sync()
+            self.close()
 
     def _number(self, item: SceneObject) -> int:
         key = _identity(item)

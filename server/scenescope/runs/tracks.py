@@ -11,6 +11,7 @@ import numpy as np
 
 from scenescope.belief import Belief
 from scenescope.errors import UserError
+from scenescope.runs import own_detector
 from scenescope.runs.header import HEADER, LOGS, UNFINISHED, Header, digest, remove_run
 from scenescope.runs.record import Run
 from scenescope.runs.recorder import Recorder
@@ -37,19 +38,33 @@ def track_into(
     seed: int = 0,
     *,
     smooth: bool = False,
+    detector: own_detector.Detector | None = None,
     scene_path: Path | None = None,
     detections_path: Path | None = None,
     progress: Callable[[int], object] = lambda _: None,
 ) -> Run:
     """An earlier result in `out` stays whole until this one is. `progress` is told how many more steps are done."""
     _check_replaceable(out, sequence)
+    if smooth and detector:
+        raise UserError("A run with your own detector model cannot be smoothed. Leave out `smooth`.")
+    own_model = own_detector.model_with(detector, sequence.scene, settings) if detector else None
     work = out / UNFINISHED
     _discard(work)
     run = Recorder.create(
-        work, sequence, settings, seed, smoothed=smooth, scene_path=scene_path, detections_path=detections_path
+        work,
+        sequence,
+        settings,
+        seed,
+        smoothed=smooth,
+        detector=own_detector.name_of(detector) if detector else None,
+        scene_path=scene_path,
+        detections_path=detections_path,
     )
     if smooth:
         write_tracks(work, sequence, _smoothed(run, sequence, settings, progress), lambda _: None)
+    elif own_model:
+        snapshots = own_detector.snapshots(own_model, seed, sequence.observations())
+        write_tracks(work, sequence, map(run.append, snapshots), progress)
     else:
         write_tracks(work, sequence, Stepper(run).advance(), progress)
     run.sync()
