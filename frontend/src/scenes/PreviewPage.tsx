@@ -10,6 +10,7 @@ import { Icon } from "../ui/Icon";
 import { count } from "../ui/numbers";
 import { Term } from "../ui/Term";
 import { DropZone } from "./DropZone";
+import { getQuestions, QuestionForm } from "./QuestionForm";
 import { RunList } from "./RunList";
 import "./preview.css";
 
@@ -50,7 +51,12 @@ function Facts({ preview }: { preview: Preview }) {
 export function PreviewPage() {
   const { scene = "", detections } = route.value.params;
   const { value: cards, problem: unlisted } = useLoaded(scene, () => listScenes(scene));
-  const { value, problem } = useLoaded(`${scene} ${detections}`, () => loadPreview(scene, detections));
+  const [edition, setEdition] = useState(0);
+  const shown = `${scene} ${detections} ${edition}`;
+  const { value, problem } = useLoaded(shown, () => loadPreview(scene, detections));
+  const { value: questions, problem: unasked } = useLoaded(`${shown} ${problem}`, async () =>
+    problem ? getQuestions(scene, detections) : null,
+  );
   const [hasOwn, setHasOwn] = useState(false);
   const [highlight, setHighlight] = useState<string>();
   const [tuning, setTuning] = useState(false);
@@ -71,14 +77,18 @@ export function PreviewPage() {
       : [...card.detectors, { name: detections.split(/[\\/]/).at(-1), path: detections }];
 
   function tryResults(folder: string, names: string[]) {
-    if (names.length > 1) throw new Error("Drop one results file at a time.");
-    go("preview", { scene, detections: `${folder}/${names[0]}` });
+    const tops = new Set(names.map((name) => name.split("/")[0]));
+    go("preview", { scene, detections: tops.size > 1 ? folder : `${folder}/${[...tops][0]}` });
   }
 
   return (
     <>
       <TopBar title={card.name} />
-      <DropZone invitation="Drop a detector's results file" buttonLabel="Add results" onUploaded={tryResults}>
+      <DropZone
+        invitation="Drop a detector's results: a file or a folder"
+        buttonLabel="Add results"
+        onUploaded={tryResults}
+      >
         {(pickFile) => (
           <div class="preview">
             <div class="viewport">
@@ -97,9 +107,17 @@ export function PreviewPage() {
                       : "The poses that the scene states"}
                   </p>
                 </>
+              ) : questions ? (
+                <QuestionForm
+                  key={shown}
+                  scene={scene}
+                  detections={detections}
+                  questions={questions}
+                  onCompleted={() => setEdition(edition + 1)}
+                />
               ) : (
                 <div class="empty">
-                  {problem ? (
+                  {problem && (questions === null || unasked) ? (
                     <p class="problem" role="alert">
                       {problem}
                     </p>
@@ -124,7 +142,9 @@ export function PreviewPage() {
                     replace("preview", { scene, detections: event.currentTarget.value || undefined })
                   }
                 >
-                  {(!detections || hasOwn) && <option value="">{hasOwn ? "The scene's own" : "None"}</option>}
+                  {(!detections || hasOwn) && (
+                    <option value="">{hasOwn || problem ? "The scene's own" : "None"}</option>
+                  )}
                   {detectors.map(({ name, path }) => (
                     <option key={path} value={path}>
                       {name}

@@ -27,7 +27,7 @@ function Sketch({ scene }: { scene: SceneCard }) {
   return (
     <div ref={element} class="empty">
       {value && <Picture label="The scene's boxes" camera={value.camera} drawing={value.drawing} />}
-      {problem && "Cannot be read. Open it to see why."}
+      {problem && "Open it to see what it needs."}
     </div>
   );
 }

@@ -12,8 +12,9 @@ import { RunList } from "./RunList";
 import { SceneTile } from "./SceneTile";
 import "./scenes.css";
 
-const NO_SCENE =
-  "There is no scene in these files. Drop a scene file with all that it names, or a BOP data set's folder. To add a results file, open its scene and drop it there.";
+const FORMATS =
+  "a scene file, BOP, DOPE or NDDS JSON, FoundationPose, YCB-Video, TUM trajectories, a ROS bag, or a CSV with columns such as frame, class, x, y, z, qw, qx, qy, qz";
+const NO_SCENE = `There is no scene in these files. A scene is ${FORMATS}. To add BOP results, open their scene and drop them there.`;
 
 /** They fill in one by one, so the list shows at once however long it is. */
 function useOutlines(scenes?: SceneCard[]) {
@@ -71,7 +72,7 @@ export function ScenesPage() {
     <>
       <TopBar title="Scenes" />
       <DropZone
-        invitation="Drop a scene file with its data, or a BOP folder"
+        invitation="Drop poses with their images, camera and meshes: files, a folder or a bag"
         buttonLabel="Add files"
         onUploaded={showUpload}
       >
@@ -123,7 +124,7 @@ export function ScenesPage() {
               <p class="empty">
                 {search
                   ? `Nothing matches “${search}”. Try fewer words.`
-                  : "There is no scene here. A scene is a scene file, a folder with scene.yaml, or a BOP scene folder."}
+                  : `There is no scene here. A scene is ${FORMATS}.`}
               </p>
             )}
           </div>

@@ -100,6 +100,35 @@ class Preview:
 
 
 @dataclass(frozen=True)
+class Asked:
+    """Something that a scene's files do not record. It takes one of `choices`, or a number for each of `fields`."""
+
+    title: str
+    choices: list[str]
+    fields: list[str]
+    suggested: int | None  # of the choices
+
+
+@dataclass(frozen=True)
+class Questions:
+    reason: str
+    asked: list[Asked]
+
+
+@dataclass(frozen=True)
+class Answer:
+    choice: int | None = None
+    numbers: list[float] | None = None
+
+
+@dataclass(frozen=True)
+class Answers:
+    scene: str
+    answers: list[Answer]  # in the order of the questions
+    detections: str | None = None
+
+
+@dataclass(frozen=True)
 class Recipe:
     """What makes a run. Without settings it means any run with the scene's own, so an earlier one will do."""
 

@@ -5,9 +5,9 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
 
-from scenescope.api import wire
+from scenescope.api import asking, wire
 from scenescope.api.catalogue import run_card
-from scenescope.api.messages import Folder, Landing, Outline, Place, SceneCard
+from scenescope.api.messages import Answers, Folder, Landing, Outline, Place, Questions, SceneCard
 from scenescope.api.photos import read_photo
 from scenescope.api.routes import Context
 from scenescope.formats import outline
@@ -27,7 +27,7 @@ def list_scenes(context: Context, below: str | None = None) -> list[SceneCard]:
         files += [*scene.results, *(Path(run.detections_path) for run in runs.values() if run.detections_path)]
         readable = dict.fromkeys(file.resolve() for file in files if library.access.allows(file) and file.is_file())
         detectors = [Place(file.stem, str(file)) for file in readable]
-        location = "Built in" if is_builtin else "/".join(scene.path.parent.parts[1:][-2:])
+        location = "Built in" if is_builtin else _location(scene.path, library.workspace)
         past = [run_card(folder, header) for folder, header in runs.items()]
         cards.append(SceneCard(scene.name, str(scene.path), location, is_builtin, detectors, past))
     return cards
@@ -46,6 +46,20 @@ def preview(context: Context, scene: str, detections: str | None = None) -> Resp
     return Response(wire.pack(made), media_type=wire.MEDIA_TYPE)
 
 
+@router.get("/scenes/questions")
+def questions(context: Context, scene: str, detections: str | None = None) -> Questions | None:
+    path = context.library.path
+    return asking.questions(context.library, path(scene), path(detections) if detections else None)
+
+
+@router.post("/scenes/answers")
+def answer(context: Context, given: Answers) -> str:
+    """The path of a scene file in the workspace, which names the data and holds the answers."""
+    path = context.library.path
+    detections = path(given.detections) if given.detections else None
+    return str(asking.save(context.library, path(given.scene), detections, given.answers))
+
+
 @router.get("/scenes/photo")
 def photo(context: Context, path: str, width: Annotated[int | None, Query(ge=1)] = None) -> Response:
     found = read_photo(context.library.path(path), width)
@@ -60,3 +74,9 @@ def list_folder(context: Context, path: str | None = None) -> Folder:
 @router.get("/landing")
 def landing(context: Context) -> Landing:
     return context.library.landing()
+
+
+def _location(scene: Path, workspace: Path) -> str:
+    headings = {"uploads": "Dropped", asking.FOLDER: "Completed here"}
+    inside = (heading for name, heading in headings.items() if scene.is_relative_to(workspace / name))
+    return next(inside, "/".join(scene.parent.parts[1:][-2:]))
