@@ -46,11 +46,11 @@ def examples() -> dict[str, Path]:
     return {path.name: path for path in builtin_scenes()}
 
 
-def open(scene: Location | Sequence, detections: Location | None = None) -> Sequence:
-    """Reads a scene file or a BOP scene folder, with a results file if one is given."""
+def open(scene: Location | Sequence, detections: Location | None = None, **keys: object) -> Sequence:
+    """Reads a scene file, or data in any format. Other keywords are a scene file's keys, such as `objects`."""
     if not isinstance(scene, Sequence):
-        return open_sequence(Path(scene), _path(detections))
-    if detections is not None:
+        return open_sequence(Path(scene), _path(detections), keys=keys)
+    if detections is not None or keys:
         raise UserError("This scene is already open. Give its detections to `scenescope.open`.")
     return scene
 

@@ -1,5 +1,6 @@
 """Reading the scene file, in YAML or JSON."""
 
+import json
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -40,8 +41,9 @@ def implied_document(data: Path, access: Access = UNRESTRICTED) -> SceneDocument
 
 
 def with_keys(document: SceneDocument, keys: Mapping[str, Any]) -> SceneDocument:
-    """Paths among the keys are relative to the working directory."""
-    added = SceneDocument(validated({"data": "."} | dict(keys), document.path), Path("keys"), document.access)
+    """The keys may hold arrays, and paths, which are relative to the working directory."""
+    plain = json.loads(json.dumps(dict(keys), default=lambda value: getattr(value, "tolist", value.__str__)()))
+    added = SceneDocument(validated({"data": "."} | plain, document.path), Path("keys"), document.access)
     lines = {key: value for key, value in answered(added, None, []).items() if key in keys}
     return replace(document, keys=validated(merged(answered(document, None, []), lines), document.path))
 
