@@ -14,6 +14,7 @@ from scenescope.formats.questions import Incomplete, Question
 from scenescope.formats.recording import Footage, Options, Recording
 from scenescope.formats.rows import TICKS_PER_SECOND, Certainty, PoseRows, check_in_view
 from scenescope.formats.scene_objects import SceneDocument
+from scenescope.formats.scene_schema import SceneFile
 from scenescope.sequence import Frame, Sequence
 from sgcore.geometry.camera import Camera
 from sgcore.observation import Observation
@@ -47,7 +48,7 @@ def assemble(document: SceneDocument, detections: Path | None) -> Sequence:
         notices=tuple(dict.fromkeys([*data.notices, *detected.notices, *notices])),
     )
     if rows is not None:
-        _check_scale(rows, sequence, detected, is_stated=keys.detections.units is not None)
+        _check_scale(rows, sequence, detected, document.keys)
     timing = Timing(keys.frame_rate, keys.first_frame, keys.detections.empty_frames == "missed")
     sequence = with_frames(sequence, footage, rows, timing)
     if sequence.frames or footage.camera is None:
@@ -169,9 +170,11 @@ def _fitted(footage: Footage, document: SceneDocument, notices: list[str]) -> Fo
     return replace(footage, camera=footage.camera and fitted[footage.camera], cameras=cameras, times=times)
 
 
-def _check_scale(rows: PoseRows, sequence: Sequence, detected: Recording, is_stated: bool) -> None:
+def _check_scale(rows: PoseRows, sequence: Sequence, detected: Recording, keys: SceneFile) -> None:
     by_id = {sequence.object_ids[item.kind]: item.shape.diameter for item in sequence.scene.objects}
     ids, which = np.unique(rows.ids, return_inverse=True)
     diameters = np.array([by_id[id_] for id_ in ids.tolist()])[which]
-    certainty: Certainty = "stated" if is_stated else "usual" if detected.unit else "assumed"
-    check_in_view(rows.poses.position, diameters, rows.path, detected.unit or "m", certainty)
+    certainty: Certainty = "stated" if keys.detections.units else "usual" if detected.unit else "assumed"
+    check_in_view(
+        rows.poses.position, diameters, rows.path, detected.unit or "m", certainty, keys.units if keys.objects else None
+    )

@@ -1,5 +1,6 @@
 """Intrinsics from the files that hold them, and fitting them to the images. A width of 0 means none was recorded."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -9,7 +10,7 @@ import numpy as np
 
 from scenescope import limits
 from scenescope.access import Access
-from scenescope.documents import read_mapping
+from scenescope.documents import parse_mapping, read_text
 from scenescope.errors import UserError
 from scenescope.formats.tum import read_lines
 from sgcore.geometry.camera import Camera
@@ -20,7 +21,9 @@ _KINDS = "ROS's camera_info.yaml, cam_K.txt, NDDS's _camera_settings.json, or JS
 def read_camera(path: Path, access: Access, rectified: bool = False) -> Camera:
     if path.suffix.lower() not in (".json", ".yaml", ".yml"):
         return from_matrix(read_lines(path, access)[0].ravel().tolist(), (0, 0), path)
-    record = read_mapping(path, access)
+    # OpenCV marks its files in ways that YAML does not allow, and `ros2 topic echo` ends each message with ---.
+    text = re.sub(r"\A%YAML:.*|!!opencv-matrix", "", read_text(path, access, limits.DOCUMENT_BYTES))
+    record = parse_mapping(re.split(r"(?<=\S)\s*\n---", text)[0], path)
     try:
         return _from_record(record, rectified, path)
     except KeyError as error:

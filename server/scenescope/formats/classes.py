@@ -131,6 +131,8 @@ class _Names:
         if isinstance(called, str):
             if called in self.stated or called in self._ids:
                 return called
+            if further := re.fullmatch(r"(.+?)(#[0-9]+)+", called):  # as our own tracks name a second of a class
+                return self._kind(further[1], rows, id_)
             if kind := self._aliases.get(called) or self._data_labels.get(called):
                 return kind
             if not (number := re.fullmatch(r"(?:obj_)?([0-9]{1,15})(\.0*)?", called)):

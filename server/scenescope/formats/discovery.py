@@ -47,9 +47,13 @@ def document_at(path: Path, access: Access = UNRESTRICTED) -> SceneDocument:
     raise UserError(f"{path}: this folder is not a scene, and has no scene.yaml. {cure}")
 
 
+def scene_file_in(folder: Path) -> Path | None:
+    return next(filter(Path.is_file, (folder / f"scene{suffix}" for suffix in SCENE_SUFFIXES)), None)
+
+
 def scene_file_at(path: Path) -> Path | None:
     if path.is_dir():
-        return next(filter(Path.is_file, (path / f"scene{suffix}" for suffix in SCENE_SUFFIXES)), None)
+        return scene_file_in(path)
     return path if path.suffix.lower() in SCENE_SUFFIXES and not dope.recognises(path) else None
 
 
@@ -83,7 +87,7 @@ def _below(folder: Path, access: Access, depth: int, visited: set[str]) -> list[
         return []
     visited.add(real)
     try:
-        if scene_file_at(folder) and folder.is_dir():
+        if scene_file_in(folder):
             return [FoundScene(Path(real).name, folder)]
         form = layouts.format_of(folder)
         files = files_in(folder, (*SCENE_SUFFIXES, *bag.SUFFIXES, *named_csv.SUFFIXES))

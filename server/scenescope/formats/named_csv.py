@@ -162,7 +162,7 @@ def read(path: Path, options: Options, access: Access) -> Recording:
     table = pose_rows(
         path,
         frames,
-        [text.strip() for text in texts(class_[0])] if class_ else [path.stem] * len(rows),
+        _classes(texts(class_[0])) if class_ else [path.stem] * len(rows),
         _rotations(numbers(rotation, {"matrix": 9, "euler": 3}.get(form, 4)), form, header, rotation),
         numbers(position, 3) * METRES[unit or "m"],
         locate,
@@ -183,6 +183,12 @@ def _header(lines: list[str], path: Path) -> _Header | None:
                 if (header := _Header(path, number, delimiter, tuple(titles))).position():
                     return header
     return None
+
+
+def _classes(texts: list[str]) -> list[str]:
+    """An apostrophe keeps a spreadsheet from taking a name for a formula, and is no part of it."""
+    names = {text: re.sub(r"^'(?=[-=+@'])", "", text.strip()) for text in set(texts)}
+    return list(map(names.__getitem__, texts))
 
 
 def _rotation_columns(header: _Header) -> tuple[list[int], str]:

@@ -24,6 +24,7 @@ FARTHEST = 1e7  # metres; map coordinates fit, and squares cannot overflow
 TICKS_PER_SECOND = 1_000_000  # timestamps are whole microseconds
 _NEAREST_DIAMETERS, _FARTHEST_DIAMETERS = 0.5, 200  # closer, the camera is inside; farther, a few pixels are left
 _FARTHEST_ASSUMED_DIAMETERS = 45  # so that centimetres cannot pass for metres
+_USUAL_DIAMETERS = 6
 _USUAL_DISTANCES = (0.03, 30.0)  # metres
 _OPENCV_FROM_OPENGL = Pose(np.array([0.0, 1.0, 0.0, 0.0]), np.zeros(3))
 
@@ -158,8 +159,18 @@ def checked_poses(rotations: Floats, positions: Floats, locate: Locate) -> Pose:
     return Pose(quaternion.from_matrix(matrices), positions)
 
 
-def check_in_view(positions: Floats, diameters: Floats, where: object, read_as: Unit, certainty: Certainty) -> None:
-    """Refuses (3, N) positions that no camera could have seen. The less sure their unit, the sooner."""
+def check_in_view(
+    positions: Floats,
+    diameters: Floats,
+    where: object,
+    read_as: Unit,
+    certainty: Certainty,
+    sizes_in: Unit | None = None,
+) -> None:
+    """Refuses (3, N) positions that no camera could have seen. The less sure their unit, the sooner.
+
+    `sizes_in` is the scene file's unit, if the sizes come from one.
+    """
     if not len(diameters):
         return
     if (positions[2] < 0).all():
@@ -181,5 +192,11 @@ def check_in_view(positions: Floats, diameters: Floats, where: object, read_as: 
     elif _NEAREST_DIAMETERS <= ratio <= _FARTHEST_DIAMETERS:
         reason = f"{found} If that is so, confirm the positions' unit."
     else:
-        raise UserError(f"{found} Check the objects' sizes, and their unit: `units: m`, `units: cm` or `units: mm`.")
+        reason = f"{found} Check the objects' sizes, and their unit."
+        if sizes_in is None:
+            raise UserError(reason)
+        units = sorted(
+            METRES, key=lambda other: abs(np.log(ratio * METRES[sizes_in] / METRES[other] / _USUAL_DIAMETERS + 1e-12))
+        )
+        raise Incomplete(reason, choice("The unit of the scene file's lengths", "units", units))
     raise Incomplete(reason, choice("The unit of the positions", "detections.units", units))
