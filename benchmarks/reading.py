@@ -42,6 +42,13 @@ def write_results(path: Path, scenes: int, frames: int) -> None:
     path.write_text("".join(results_text(scene, rows) for scene in range(scenes)))
 
 
+def write_table(path: Path, frames: int) -> None:
+    rng, count = np.random.default_rng(0), frames * CLASSES
+    poses = np.c_[rng.uniform(0.5, 1, (count, 3)), unit(rng.normal(size=(4, count))).T]
+    values = np.c_[np.arange(count) // CLASSES / 30, np.arange(count) % CLASSES, poses]
+    np.savetxt(path, values, "%.6f,box%d" + ",%.6f" * 7, header="time,class,x,y,z,qw,qx,qy,qz", comments="")
+
+
 def main(shared: Path) -> None:
     ycbv = shared / "data/poses/ycbv"
     for name in ("YCB-Video 49, first (imports trimesh)", "YCB-Video 49, again"):
@@ -53,6 +60,8 @@ def main(shared: Path) -> None:
         for scenes in (100, 1):
             write_results(results, scenes, 100_000 // scenes)
             report(f"A million rows, one scene of {scenes}", scene, results)
+        write_table(results, 100_000)
+        report("A million rows with named columns and times", scene, results)
 
 
 if __name__ == "__main__":

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from scenescope.errors import UserError
-from scenescope.formats import bag_types, discover, open_sequence
+from scenescope.formats import bag_types, discover, open_sequence, outline
 from scenescope.formats.images import open_image
 from tests.formats import samples
 from tests.formats.bags import messages, optical_pose, write_bag
@@ -33,7 +33,8 @@ def test_a_bag_brings_poses_sizes_images_intrinsics_and_the_cameras_track(tmp_pa
         np.testing.assert_allclose(frame.observation.T_world_camera.matrix(), optical_pose(index / 10), atol=1e-9)
         pixels = np.array(open_image(frame.image))
         assert (pixels[0, 0].tolist(), pixels[-1, -1, 0]) == ([255, 0, 0], samples.shade(index))
-    assert [scene.name for scene in discover(tmp_path)] == ["take 1"]
+    (found,) = discover(tmp_path)
+    assert (found.name, outline(found.path).image) == ("take 1", sequence.frames[0].image)
 
 
 def test_a_bare_mcap_file_opens(tmp_path):

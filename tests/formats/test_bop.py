@@ -98,7 +98,7 @@ def test_a_nearly_orthonormal_rotation_is_repaired(open_results):
         (row(id_=5), "no size or mesh for 'obj_000005'"),
         (HEADER.replace("score,", ""), "no column 'score'"),
         (HEADER, "there are no rows"),
-        ("", "none of the formats"),
+        ("", "the file is empty"),
         ((HEADER + ROWS).encode("utf-16"), "not UTF-8"),
         (row() * (limits.ROWS_PER_FRAME + 1), "rows in a frame"),
     ],

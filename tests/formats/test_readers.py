@@ -250,6 +250,8 @@ def test_what_a_header_leaves_open_is_asked(home, header, cells, message):
         ("1,box,-0.15", "1,box,left", "line 4: x should be a number"),
         ("1,box,", "1,,", "line 4: the object's class is empty"),
         ("1,box,", "1.5,box,", "line 4: frame should be a whole number"),
+        ("1,box,", "#REF!,box,", "line 4: frame should be a number"),
+        ("class,", "thing,", "does not name its object"),
         ("frame,", "when,", "frame or time"),
         ("qx,qy,qz,qw", "a,b,c,d", "no columns hold a rotation"),
         ("class,", "x,", "two columns are named 'x'"),
@@ -259,6 +261,26 @@ def test_what_a_header_leaves_open_is_asked(home, header, cells, message):
 def test_mistakes_in_a_table_are_named(home, old, new, message):
     with pytest.raises(UserError, match=message):
         with_objects(write(home / "poses.csv", samples.csv_text().replace(old, new)))
+
+
+def test_times_far_apart_are_not_taken_for_seconds(home):
+    write(home / "poses.csv", TABLES["angles"].replace("time_ms", "time"))
+    sequence, _ = follow_advice(write(home / "a.yaml", f"detections: poses.csv\n{OBJECTS}"))
+    assert sequence.frames[1].observation.time == pytest.approx(0.1)
+
+
+def test_rows_that_count_from_one_beside_a_video_get_a_notice(home):
+    text = table("image,class,x,y,z,qx,qy,qz,qw", lambda at, name, r, p: [f"rgb/{at + 1}.png", name, *p, *r.as_quat()])
+    write(samples.write_loose_files(home) / "poses.csv", text)
+    assert "first_frame" in open_sequence(write(home / "a.yaml", f"data: .\n{OBJECTS}")).notices[-1]
+    sequence = open_sequence(write(home / "a.yaml", f"data: .\nfirst_frame: 1\n{OBJECTS}"))
+    assert_same_poses(sequence)
+    assert sequence.frames[0].image.name == "0"
+
+
+def test_a_track_that_cannot_be_read_is_not_passed_over_in_silence(home):
+    (samples.write_tum(home) / "box.txt").write_text((home / "box.txt").read_text(), "utf-16")
+    assert "box.txt" in follow_advice(home)[0].notices[0]
 
 
 def test_a_class_without_a_size_is_added_or_ignored(home):

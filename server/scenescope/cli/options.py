@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-Detections = Annotated[Path | None, typer.Option(metavar="FILE", help="A detector's results, in BOP's CSV format.")]
+Detections = Annotated[Path | None, typer.Option(metavar="FILE", help="A detector's results: a file or folder.")]
 Preset = Annotated[str | None, typer.Option(metavar="default|thesis", help="The model to filter with.")]
 SettingsFile = Annotated[
     Path | None, typer.Option(metavar="FILE", help="Settings in YAML or JSON; flags override them.")

@@ -80,11 +80,12 @@ def _recordings(document: SceneDocument, detections: Path | None) -> tuple[Recor
     """The data, and where the detections come from, which may be the same."""
     keys, access = document.keys.detections, document.access
     bag = document.keys.bag.model_dump(exclude_none=True) if document.keys.bag else {}
-    options = Options(keys.units, keys.scene_id, tuple(keys.columns) if keys.columns else None, bag)
+    common = Options(bag=bag, first_frame=document.keys.first_frame or 0)
+    options = replace(common, units=keys.units, scene_id=keys.scene_id, columns=tuple(keys.columns or ()) or None)
     if document.data is None:
         data = Recording()
     else:
-        data = layouts.read(document.data, Options(bag=bag, wants_rows=False) if detections else options, access)
+        data = layouts.read(document.data, replace(common, wants_rows=False) if detections else options, access)
     if detections is None:
         return data, data
     if keys.scene_id is None:
@@ -132,9 +133,7 @@ def _check_complete(
     where, missing = document.data or document.path, []
     if members.sizeless:
         meshes = beside.meshes_near(where, document.access)
-        missing.append(
-            ask_for_sizes(members.sizeless, detected.rows.path if detected.rows else where, document, meshes)
-        )
+        missing.append(ask_for_sizes(members.sizeless, detected, document, meshes))
     if footage.images and not footage.has_intrinsics:
         width, height = image_size(footage.images[min(footage.images)], document.access)
         examples = {"fx": width, "fy": width, "cx": (width - 1) / 2, "cy": (height - 1) / 2}

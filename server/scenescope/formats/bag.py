@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -52,17 +53,20 @@ def recognises(path: Path) -> bool:
     return path.suffix.lower() in SUFFIXES
 
 
+def first_picture(path: Path, access: Access) -> Footage:
+    bag = bag_files.opened(_files(path, access)[0])
+    with bag.lock:
+        topic = _camera_topics(bag, {}, [], {}, [])[0]
+        first = next(bag.messages([topic] if topic else []), None)
+    return Footage(images={0: bag.image_path(*first[:2])} if first else {})
+
+
 def read(path: Path, options: Options, access: Access) -> Recording:
-    files = [path / METADATA, *files_in(path, (*SUFFIXES, ".zstd"))] if path.is_dir() else [path]
-    for file in files:
-        readable(file, access, limits.RECORDING_BYTES)
-    if path.is_dir():
-        for entry in path.iterdir():  # the metadata may name any of them
-            access.check(entry)
+    files = _files(path, access)
     bag, settings, notices = bag_files.opened(files[0]), options.bag, list[str]()
     with bag.lock:
         found = _detections(bag, _detection_topics(bag, settings, path) if options.wants_rows else [])
-        infos = {topic: next(bag.messages([topic]))[2] for topic in bag.topics(_INFO)}
+        infos = {topic: info for each in bag.topics(_INFO) for topic, _, info in islice(bag.messages([each]), 1)}
         image_topic, info_topic = _camera_topics(bag, infos, found.frames[:1], settings, notices)
         images = {
             stamp(message.header, recorded): bag.image_path(topic, recorded)
@@ -81,6 +85,13 @@ def read(path: Path, options: Options, access: Access) -> Recording:
     return Recording(
         rows, footage, length, lambda kind: _shape(found.boxes[kind], METRES[length]), sources=files, notices=notices
     )
+
+
+def _files(path: Path, access: Access) -> list[Path]:
+    files = [path / METADATA, *files_in(path, (*SUFFIXES, ".zstd"))] if path.is_dir() else [path]
+    for entry in path.iterdir() if path.is_dir() else []:  # the metadata may name any of them
+        access.check(entry)
+    return [readable(file, access, limits.RECORDING_BYTES) for file in files]
 
 
 def _chosen(topic: str, known: list[str], what: str, path: Path) -> str:

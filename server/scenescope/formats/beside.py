@@ -17,11 +17,11 @@ _MESH_FOLDERS = ("mesh", "meshes", "models")
 _LARGEST_IN_METRES = 3.0  # a larger mesh may well be in another unit, which is then asked for
 
 
-def completed(recording: Recording, folder: Path, access: Access) -> Recording:
+def completed(recording: Recording, folder: Path, access: Access, first_frame: int) -> Recording:
     """With what the folder adds. Where it holds several videos or cameras' files, none is taken."""
     footage, meshes = Footage(), meshes_near(folder, access)
     if not recording.footage.images:
-        footage = pictures(folder, access)
+        footage = pictures(folder, access, first_frame)
     if len(files := calibrations(folder, access)) == 1:
         recording.sources.append(files[0])
         footage = replace(footage, camera=calibration.read_camera(files[0], access))
@@ -41,12 +41,12 @@ def has_companions(folder: Path, access: Access) -> bool:
     return bool(_picture_places(folder, access) or calibrations(folder, access) or meshes_near(folder, access))
 
 
-def pictures(folder: Path, access: Access) -> Footage:
+def pictures(folder: Path, access: Access, first_frame: int = 0) -> Footage:
     if not (places := _picture_places(folder, access)):
         return Footage()
     if places[0].is_dir():
         return images.numbered(files_in(places[0], images.SUFFIXES), access)
-    return video.read(places[0], access)
+    return video.read(places[0], access, first_frame)
 
 
 def calibrations(path: Path, access: Access) -> list[Path]:

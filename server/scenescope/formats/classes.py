@@ -63,7 +63,7 @@ def cast(
     return Cast(tuple(objects), ids, _renumbered(rows, of_rows, ids), _renumbered(truth, of_truth, ids), sizeless)
 
 
-def ask_for_sizes(kinds: list[str], where: object, document: SceneDocument, meshes: list[Path]) -> Incomplete:
+def ask_for_sizes(kinds: list[str], detected: Recording, document: SceneDocument, meshes: list[Path]) -> Incomplete:
     unit = document.keys.units
 
     def question(kind: str) -> Question:
@@ -79,7 +79,11 @@ def ask_for_sizes(kinds: list[str], where: object, document: SceneDocument, mesh
             prefers_choice=bool(nearest) and nearest[0].stem == kind,
         )
 
-    reason = f"{where}: there is no size or mesh for {listed(kinds)}."
+    reason = f"{detected.rows.path if detected.rows else document.path}: there is no size or mesh for {listed(kinds)}."
+    if detected.is_class_guessed:
+        reason += (
+            " That is only the file's name, since it does not name its object (in a table, with a column `class`)."
+        )
     if stated := [entry.kind or entry.name for entry in document.keys.objects if entry.name != TABLE_NAME]:
         reason += f" The scene's classes are {listed(stated)}: an object's `class` or `id` says what the detector calls"
         reason += " it, and `ignore` under detections leaves a class out."
@@ -110,7 +114,8 @@ class _Names:
             return {}
         limits.check(len(rows.classes), limits.TRACKED_OBJECTS, "classes of object", rows.path, "Track fewer.")
         movable = self.stated - {TABLE_NAME}
-        if is_guessed and len(movable) == 1:
+        known = {*self._ids, *self._data_labels}
+        if is_guessed and len(movable) == 1 and known.isdisjoint(rows.classes.values()):
             return dict.fromkeys(rows.classes, *movable)
         if set(rows.classes.values()) & (self._data_labels.keys() - self.stated):
             notices.append(

@@ -90,12 +90,13 @@ def _below(folder: Path, access: Access, depth: int, visited: set[str]) -> list[
         if scene_file_in(folder):
             return [FoundScene(Path(real).name, folder)]
         form = layouts.format_of(folder)
-        files = files_in(folder, (*SCENE_SUFFIXES, *bag.SUFFIXES, *named_csv.SUFFIXES))
+        files = list(filter(access.allows, files_in(folder, (*SCENE_SUFFIXES, *bag.SUFFIXES, *named_csv.SUFFIXES))))
+        named = (file for file in files if not file.name[0].isdigit() or form is None)  # not each of a video's frames
+        found = [FoundScene(file.stem, file) for file in named if _looks_like_scene_file(file)]
+        if form is layouts.BOP:
+            return [FoundScene(folder_name(folder), folder, _bop_results(folder, access)), *found]
         if form not in (None, layouts.TUM, layouts.TABLE_FOLDER):
-            results = _bop_results(folder, access) if form is layouts.BOP else ()
-            return [FoundScene(folder_name(folder), folder, results)]
-        files = list(filter(access.allows, files))
-        found = [FoundScene(file.stem, file) for file in files if _looks_like_scene_file(file)]
+            return found or [FoundScene(folder_name(folder), folder)]
         # Loose files count only where no scene file ties them together, and other scenes may lie below them.
         detectors = tum.detector_folders(folder) if form is layouts.TUM else []
         if form and not found:

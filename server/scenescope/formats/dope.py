@@ -91,7 +91,7 @@ def read(path: Path, options: Options, access: Access) -> Recording:
 
 def _is_frame(path: Path) -> bool:
     text = "".join(tables.glance(path)) if path.suffix.lower() == ".json" else ""
-    return '"camera_data"' in text or ('"objects"' in text and '"location"' in text)
+    return '"camera_data"' in text or ('"objects"' in text and '"location"' in text and '"size"' not in text)
 
 
 def _frame_files(folder: Path) -> list[Path]:

@@ -1,7 +1,7 @@
 """Where all readers meet: cameras, images and tables of poses become checked frames."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from dataclasses import dataclass, replace
 from functools import cache
 
@@ -46,8 +46,8 @@ def with_frames(sequence: Sequence, footage: Footage, rows: PoseRows | None, tim
         detections = dict.fromkeys(rows.missed_frames, nothing)
         for frame, classes, scores, poses in _centred(rows, shapes).by_frame():
             detections[frame] = Detections.canonical([kinds[id_] for id_ in classes], scores, poses)
-        if footage.images and detections and detections.keys().isdisjoint(footage.images) and not footage.cameras:
-            notices.append(f"{rows.path}: no row is for a frame that has an image. Check that both count alike.")
+        if footage.images and detections and not footage.cameras:
+            notices += _miscounted(detections.keys(), footage.images.keys(), rows.path)
 
     truths = _truths(sequence, footage, shapes, kinds)
     # The truth adds frames only where nothing can be tracked, so that no track depends on it.
@@ -78,6 +78,19 @@ def _of_listed_frames(rows: PoseRows, footage: Footage, notices: list[str]) -> P
         f"All such rows, {np.count_nonzero(~listed):,} of them, were left out."
     )
     return rows.take(listed)
+
+
+def _miscounted(detected: Set[int], pictured: Set[int], where: object) -> list[str]:
+    """One may count from 0 and the other from 1, and then each box would lie over its neighbour's image."""
+    spans = [(min(frames), max(frames)) for frames in (detected, pictured)]
+    shifts = np.subtract(spans[0], spans[1])
+    if not (detected.isdisjoint(pictured) or shifts[0] == shifts[1] != 0):
+        return []
+    rows, images = (f"{first} to {last}" for first, last in spans)
+    return [
+        f"{where}: its frames are {rows}, but the images' are {images}. Check that both count alike; "
+        "`first_frame` in a scene file sets where a video starts."
+    ]
 
 
 def _centred(rows: PoseRows, shapes: Mapping[int, Shape]) -> PoseRows:

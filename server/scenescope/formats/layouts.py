@@ -49,29 +49,28 @@ def _read_lone_table(folder: Path, options: Options, access: Access) -> Recordin
     return named_csv.read(_lone_table(folder) or folder, options, access) if options.wants_rows else Recording()
 
 
+def _read_video(path: Path, options: Options, access: Access) -> Recording:
+    return Recording(footage=video.read(path, access, options.first_frame))
+
+
 def _itself(path: Path) -> Path:
     return path
 
 
 BOP = Format("BOP", bop.recognises, bop.read, bop.pictures, bop.brings)
+BAG = Format("ROS bag", bag.recognises, bag.read, bag.first_picture)
 TUM = Format("TUM trajectories", tum.recognises, tum.read, home=_itself)
 TABLE_FOLDER = Format("CSV", lambda path: _lone_table(path) is not None, _read_lone_table, home=_itself)
-RESULTS = Format("BOP results", bop_results.recognises, bop_results.read)
-VIDEO = Format(
-    "Video",
-    lambda path: path.suffix.lower() in video.CONTAINERS,
-    lambda path, _, access: Recording(footage=video.read(path, access)),
-)
 FORMATS = (
     Format("YCB-Video", ycb_video.recognises, ycb_video.read, ycb_video.pictures, ycb_video.brings),
     BOP,
-    Format("ROS bag", bag.recognises, bag.read),
+    BAG,
     Format("FoundationPose", foundationpose.recognises, foundationpose.read, home=foundationpose.home),
     Format("DOPE", dope.recognises, dope.read, dope.pictures, home=_itself),
     Format("YCB-Video keyframes", ycb_keyframes.recognises, ycb_keyframes.read, brings=ycb_keyframes.brings),
-    VIDEO,
+    Format("Video", lambda path: path.suffix.lower() in video.CONTAINERS, _read_video),
     Format("CSV", named_csv.recognises, named_csv.read),
-    RESULTS,
+    Format("BOP results", bop_results.recognises, bop_results.read),
     TUM,
     TABLE_FOLDER,
 )
@@ -85,10 +84,10 @@ def read(path: Path, options: Options, access: Access) -> Recording:
     if not access.check(path).exists():
         raise UserError(f"{path}: there is no such file or folder. Check the path.")
     if (found := format_of(path)) is None:
-        if path.is_file():
-            tables.head(readable(path, access))  # says so if it is no text
+        if path.is_file() and not "".join(tables.head(readable(path, access))).strip():
+            raise UserError(f"{path}: the file is empty. Choose another.")
         raise UserError(f"{path}: this is in none of the formats that Scenescope reads: {KNOWN}.")
     recording = found.read(path, options, access)
     if found.home is None or not path.is_dir() or not access.allows(home := found.home(path)):
         return recording
-    return beside.completed(recording, home, access)
+    return beside.completed(recording, home, access, options.first_frame)

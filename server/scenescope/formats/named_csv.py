@@ -17,7 +17,7 @@ from scenescope.formats import tables
 from scenescope.formats.bop_results import chosen_scene
 from scenescope.formats.questions import Incomplete, Question, nested
 from scenescope.formats.recording import Footage, Options, Recording
-from scenescope.formats.rows import METRES, Locate, pose_rows, refuse_any, timestamps, whole_numbers
+from scenescope.formats.rows import METRES, TICKS_PER_SECOND, Locate, pose_rows, refuse_any, timestamps, whole_numbers
 from sgcore.arrays import Floats, Ints
 from sgcore.geometry import quaternion
 
@@ -44,6 +44,8 @@ _QUATERNION = (
 )
 _SECONDS = {"s": 1.0, "sec": 1.0, "seconds": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9}
 _RADIANS = {"rad": 1.0, "deg": np.pi / 180}
+_LONGEST_STEP_IN_SECONDS = 5
+_IMAGE_NAME = re.compile(r"([0-9]+)[^0-9]*\.(png|jpe?g|webp|bmp|tiff?)\s*$", re.IGNORECASE)
 _NAME_AND_UNIT = re.compile(rf"(.+?)[\s_(\[/]+({'|'.join([*METRES, *_SECONDS, *_RADIANS])})[)\]]?", re.IGNORECASE)
 
 
@@ -135,7 +137,20 @@ def read(path: Path, options: Options, access: Access) -> Recording:
             if re.match(r"\d{4}-\d\d-\d\d", texts(time[0])[0]):
                 dates = (datetime.fromisoformat(text.strip()) for text in texts(time[0]))
                 return timestamps(np.array([d.replace(tzinfo=d.tzinfo or UTC).timestamp() for d in dates]), locate)
-        return timestamps(numbers(time)[:, 0], locate, _SECONDS.get(header.parts(time[0])[1] or ""))
+        values, unit = numbers(time)[:, 0], header.parts(time[0])[1]
+        steps = np.diff(np.unique(stamps := timestamps(values, locate, _SECONDS.get(unit or ""))))
+        if unit is None and len(steps) and np.median(steps) >= _LONGEST_STEP_IN_SECONDS * TICKS_PER_SECOND:
+            likely = min(("ms", "us", "ns"), key=lambda each: abs(np.log(np.median(steps) * _SECONDS[each] / 1e5)))
+            options = ([f"time_{each}"] for each in dict.fromkeys([likely, "s", "ms", "us", "ns"]))
+            raise header.ask_to_rename("the times are too far apart to be seconds.", time, *options)
+        return stamps
+
+    def frame_ids() -> Ints:
+        values = texts(frame[0])
+        if _IMAGE_NAME.search(values[0]):
+            values = [number[1] if (number := _IMAGE_NAME.search(text)) else text for text in values]
+        title = header.titles[frame[0]]
+        return whole_numbers(tables.numbers(values, title, 1, locate, header.delimiter == ";")[:, 0], title, locate)
 
     scene_id = None
     if scene:
@@ -144,12 +159,14 @@ def read(path: Path, options: Options, access: Access) -> Recording:
         kept = np.flatnonzero(scenes == scene_id).tolist()
         lines, rows = [lines[row] for row in kept], [rows[row] for row in kept]
     # In ROS, frame_id names the camera's frame.
-    is_timed = not frame or bool(time and not texts(frame[0])[0].strip()[:1].isdigit())
-    frames = times() if is_timed else whole_numbers(numbers(frame)[:, 0], header.titles[frame[0]], locate)
+    is_timed = not frame or bool(time and re.fullmatch(r"\s*[/A-Za-z][\w/]*\s*|", texts(frame[0])[0]))
+    frames = times() if is_timed else frame_ids()
     footage, notices = Footage(), []
     if time and not is_timed:
         try:
             footage = Footage(times=_times_of_frames(frames, times(), locate))
+        except Incomplete:
+            raise
         except UserError as error:
             notices.append(f"{error} So the column {header.titles[time[0]]!r} was not used.")
 
@@ -157,6 +174,8 @@ def read(path: Path, options: Options, access: Access) -> Recording:
     if len(units) > 1:
         raise UserError(f"{header}: the columns of the position state different units. Give them the same.")
     unit = options.units or next((each for each in METRES if each in units), None)
+    if not class_:
+        notices.append(f"{path}: it has no column `class`, so all its rows were taken to be of one.")
     if unit is None:
         notices.append(f"{path}: it states no unit, so its positions were read as metres.")
     table = pose_rows(

@@ -44,6 +44,8 @@ def _of_data(path: Path, access: Access) -> Outline:
     footage = found.pictures(path, access)
     if not footage.images and found.home and path.is_dir():
         footage = beside.pictures(found.home(path), access)
+    if found is layouts.BAG:
+        return Outline(found.name, image=_of_footage(footage).image)
     if found is not layouts.BOP:
         return replace(_of_footage(footage), description=found.name)
     truth = read_text(path / bop.TRUTH, access) if (path / bop.TRUTH).exists() else ""

@@ -25,6 +25,7 @@ class Options:
     scene_id: int | None = None
     columns: tuple[str, ...] | None = None
     bag: Mapping[str, Any] = field(default_factory=dict)
+    first_frame: int = 0  # of a video
     wants_rows: bool = True  # not if the detections come from another file
 
 

@@ -19,6 +19,8 @@ from sgcore.arrays import Floats
 DELIMITERS = ";\t|,"
 _HEAD_CHARACTERS = 1 << 14
 _MOST_TITLE_LINES = 40
+_NOTHING = frozenset(["", "nan", "na", "n/a", "#n/a", "none", "null"])
+_SPREADSHEET_ERROR = re.compile(r"#([A-Z]+[!?]|DIV/0!|N/A)")
 
 
 @dataclass(frozen=True)
@@ -89,14 +91,12 @@ def numbers(texts: Sequence[str], name: str, width: int, locate: Locate, decimal
     raise UserError(f"{locate(low)}: {name} should be {expected}, but is {texts[low][:120]!r}.")
 
 
-_NOTHING = frozenset(["", "nan", "na", "n/a", "#n/a", "none", "null"])
-
-
 def _is_aside(row: list[str], layout: Layout) -> bool:
     """An empty row, a comment, or the header again where files were joined."""
     text = "".join(row).strip()
     names = set(map(plain, row)) & set(map(plain, layout.header))
-    return not text or text.startswith("#") or len(names - {""}) >= 3
+    is_comment = text.startswith("#") and not _SPREADSHEET_ERROR.match(text)
+    return not text or is_comment or len(names - {""}) >= 3
 
 
 def _parsed(texts: Sequence[str], width: int) -> Floats | None:

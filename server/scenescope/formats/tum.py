@@ -81,11 +81,17 @@ def read_lines(path: Path, access: Access, width: int | None = None) -> tuple[Fl
     texts, lines = list[str](), list[int]()
     for number, line in enumerate(read_text(path, access).split("\n"), 1):
         text = line.partition("#")[0].replace('"', "").strip(" \t\xa0,;")
-        if text and (texts or (_ROW.match(text) and all(map(_ROW.match, _split(text))))):
+        if text and (texts or _starts_rows(text)):
             texts.append(text if "," not in text and ";" not in text else " ".join(_split(text)))
             lines.append(number)
     width = width or (len(texts[0].split()) if texts else len(_COLUMNS))
     return tables.numbers(texts, "the line", width, lambda row: f"{path}, line {lines[row]}"), lines
+
+
+def _starts_rows(line: str) -> bool:
+    """Mostly numbers, so that a title such as "3 objects on a table" is none, but a row with a mistake is."""
+    cells = _split(line)
+    return 2 * sum(bool(_ROW.match(cell)) for cell in cells) > len(cells)
 
 
 def _split(line: str) -> list[str]:
@@ -131,7 +137,9 @@ def _read_objects(path: Path, files: list[Path], options: Options, access: Acces
         scores=by_name.get("score"),
         is_timed="time" in by_name and "frame" not in by_name,
     )
-    return Recording(rows, unit=unit, is_class_guessed=len(files) == 1, sources=list(files))
+    others = [file.name for file in files_in(path, _SUFFIXES) if not recognises(file) and file.name != "cam_K.txt"]
+    notices = [f"{path}: not read, since they hold no trajectory in UTF-8: {', '.join(others[:8])}."] if others else []
+    return Recording(rows, unit=unit, is_class_guessed=len(files) == 1, sources=list(files), notices=notices)
 
 
 def _frames(by_name: dict[str, Floats], locate: Locate) -> Ints:

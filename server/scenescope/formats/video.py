@@ -65,17 +65,20 @@ class _Video:
         self._stamps = sorted({shown if shown is not None else decoded or 0 for shown, decoded in stamps})
         if not self._stamps or stream.time_base is None:
             raise UserError(f"{path}: there are no frames in it. Choose another video.")
-        self._indices = {stamp: index for index, stamp in enumerate(self._stamps)}
+        self._indices: dict[int | None, int] = {stamp: index for index, stamp in enumerate(self._stamps)}
         self.times = [round((stamp - self._stamps[0]) * stream.time_base * TICKS_PER_SECOND) for stamp in self._stamps]
-        self._frames: Iterator[av.VideoFrame] = iter(())
+        # AVI does not say when frames that are stored out of order are shown, so they must be counted from the first.
+        self._is_counted = path.suffix.lower() == ".avi" and stream.codec_context.has_b_frames
+        self._frames: Iterator[tuple[int, av.VideoFrame]] = iter(())
         self._reached: int | None = None
         self._kept: dict[int, av.VideoFrame] = {}
 
     def picture(self, index: int) -> Image.Image:
         with self._lock, self._decoding():
+            ahead = 0 if self._reached is None else index - self._reached
+            starts: list[int | None] = [None] if ahead > 0 and (ahead <= _FARTHEST_AHEAD or self._is_counted) else []
             # A seek may land late, where frames are stored out of order; then only an earlier one will do.
-            near = self._reached is not None and 0 < index - self._reached <= _FARTHEST_AHEAD
-            for start in (*([None] if near else []), index, max(index - _FARTHEST_AHEAD, 0), 0):
+            for start in starts + ([0] if self._is_counted else [index, max(index - _FARTHEST_AHEAD, 0), 0]):
                 if index not in self._kept:
                     self._decode(start, index)
             if (frame := self._kept.get(index)) is None:
@@ -84,13 +87,14 @@ class _Video:
         return image.rotate(frame.rotation, expand=True) if frame.rotation else image  # as players and OpenCV do
 
     def _decode(self, start: int | None, stop: int) -> None:
+        """From the keyframe at or before `start` or, with none, from where the decoder is."""
         if start is not None:
-            self._container.seek(self._stamps[start], stream=self._stream)
-            self._frames = self._container.decode(self._stream)
+            self._container.seek(0 if self._is_counted else self._stamps[start], stream=self._stream)
+            frames = self._container.decode(self._stream)
+            stamped = ((self._indices[frame.pts], frame) for frame in frames if frame.pts in self._indices)
+            self._frames = enumerate(frames) if self._is_counted else stamped
         self._reached = None
-        for frame in self._frames:
-            if (index := self._indices.get(frame.pts if frame.pts is not None else frame.dts or 0)) is None:
-                continue
+        for index, frame in self._frames:
             self._kept[index] = frame
             if len(self._kept) > max(_KEPT_PIXELS // (frame.width * frame.height), 1):
                 del self._kept[next(iter(self._kept))]
