@@ -1,7 +1,10 @@
+import trimesh
 from playwright.sync_api import expect
 
 from benchmarks.live_app import Server
-from tests.browser.driving import button, shows
+from tests.browser.driving import button, pixels_of, shows
+from tests.formats import samples
+from tests.formats.bags import write_bag
 
 STILL = """
 version: 1
@@ -71,3 +74,52 @@ def test_a_mistake_in_a_dropped_file_says_what_to_change(page, server):
     page.goto(server.link_to("scenes"))
     drop(page, "typo.yaml", STILL.replace("position", "positon"))
     expect(page.get_by_role("alert")).to_contain_text("'position'")
+
+
+def test_dropped_files_are_asked_about_and_their_video_is_shown(page, server, tmp_path):
+    folder = samples.write_loose_files(tmp_path)
+    (folder / "camera_info.yaml").unlink()
+    trimesh.creation.box([80, 90, 100]).export(folder / "mug.ply")
+    page.goto(server.link_to("scenes"))
+    page.locator("input[type=file]").set_input_files(list(folder.iterdir()))
+
+    def fill(title, *numbers):
+        for index, number in enumerate(numbers):
+            page.get_by_role("group", name=title).get_by_role("spinbutton").nth(index).fill(str(number))
+
+    fill("The size of box", -0.2, 0.1, 0.05)
+    fill("The intrinsics", 150, 155, 79.5, 59.5)
+    expect(page.get_by_role("combobox", name="The size of mug").locator(":checked")).to_have_text("From mug.ply")
+    button(page, "Show the preview").click()
+    expect(page.get_by_role("alert")).to_contain_text("('box').size[0]")
+    fill("The size of box", 0.2)
+    button(page, "Show the preview").click()
+    page.get_by_role("combobox", name="The unit of the mesh").select_option(label="mm")
+    button(page, "Show the preview").click()
+    expect(page.locator(".facts")).to_contain_text("6, with 6 images")
+    page.reload()
+    button(page, "Run the filter").click()
+    shows(page, 0)
+    page.keyboard.press("End")
+    shows(page, 5)
+    shades = (
+        f"#{samples.shade(5) + off:02x}{samples.shade(5) + off:02x}{samples.shade(5) + off:02x}" for off in (0, -4)
+    )
+    this, earlier = (pixels_of(page, shade, slack=1) for shade in shades)
+    assert this > 100_000 > earlier
+
+
+def test_a_dropped_bag_needs_no_answers(page, server, tmp_path):
+    page.goto(server.link_to("scenes"))
+    page.locator("input[type=file]").set_input_files(write_bag(tmp_path, "noetic"))
+    expect(page.locator(".facts")).to_contain_text("12 in 6 frames")
+    assert pixels_of(page, "#141414") > 100_000
+
+
+def test_a_wrong_unit_in_dropped_results_is_put_right_in_the_page(page, server, stack):
+    page.goto(server.link_to("preview", scene=stack.scene))
+    expect(page.locator(".facts")).to_contain_text("0.93")
+    drop(page, "metres.csv", "1,15,3,1,1 0 0 0 1 0 0 0 1,0 0 0.75,-1")
+    expect(page.locator(".questions")).to_contain_text("in m, not mm")
+    button(page, "Show the preview").click()
+    expect(page.locator(".facts")).to_contain_text("0.75 m")

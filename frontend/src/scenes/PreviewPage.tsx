@@ -12,6 +12,7 @@ import { Term } from "../ui/Term";
 import { DropZone } from "./DropZone";
 import { getQuestions, QuestionForm } from "./QuestionForm";
 import { RunList } from "./RunList";
+import { withoutFolders } from "./withoutFolders";
 import "./preview.css";
 
 async function loadPreview(scene: string, detections?: string) {
@@ -178,8 +179,8 @@ export function PreviewPage() {
               )}
               {preview && <Facts preview={preview} />}
               {preview?.notices.map((notice) => (
-                <p key={notice} class="notice">
-                  {notice}
+                <p key={notice} class="notice" title={notice}>
+                  {withoutFolders(notice)}
                 </p>
               ))}
               {preview && <h2>Objects</h2>}

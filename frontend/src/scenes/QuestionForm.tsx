@@ -3,6 +3,7 @@ import { post, request } from "../api/http";
 import type { Answer, Asked, Questions } from "../api/messages";
 import { go } from "../shell/route";
 import { useTask } from "../ui/hooks";
+import { withoutFolders } from "./withoutFolders";
 import "./questions.css";
 
 const BY_NUMBERS = "numbers";
@@ -72,7 +73,7 @@ export function QuestionForm({ scene, detections, questions, onCompleted }: Prop
   return (
     <form class="questions" onSubmit={submit}>
       <h2>The files leave something open</h2>
-      <p class="muted reason">{questions.reason}</p>
+      <p class="muted reason">{withoutFolders(questions.reason)}</p>
       {questions.asked.map((asked, index) => (
         <Question key={asked.title} asked={asked} name={String(index)} />
       ))}

@@ -62,7 +62,10 @@ async def add_file(
 def finish(context: Context, upload: UploadId) -> str:
     folder = _folder(context, upload)
     del _totals[folder]
-    return str(folder.rename(folder.with_name(f"dropped-{upload}")))
+    # A scene of loose files is named after its folder.
+    name = next((table.stem for table in sorted(folder.glob("[!.]*.csv"))), "dropped")
+    (place := folder.with_name(upload)).mkdir()
+    return str(folder.rename(place / name))
 
 
 @router.delete("/uploads/{upload}")
