@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, fields
 from os import PathLike
 from pathlib import Path
@@ -12,15 +12,13 @@ from scenescope import limits
 from scenescope.belief import Belief
 from scenescope.errors import UserError
 from scenescope.figures.view import Kind, View
-from scenescope.files import replacing
 from scenescope.formats import open_sequence
-from scenescope.runs.choice import Choice
 from scenescope.runs.header import find_run
 from scenescope.runs.own_detector import Detector
 from scenescope.runs.record import Run
 from scenescope.runs.still import is_still
 from scenescope.runs.tracks import track_into
-from scenescope.sequence import Frame, Sequence
+from scenescope.sequence import Sequence
 from scenescope.settings import resolve_settings
 from sgcore.inference import smoothing
 from sgcore.inference.filter import Filter
@@ -131,54 +129,46 @@ def export(
     out: Location,
     *,
     view: Kind = "figure",
-    frame: int | None = None,
-    stage: int | str | None = None,
     detections: Location | None = None,
     settings: Location | None = None,
     seed: int | None = None,
     progress: bool = False,
     **options: Any,
 ) -> Path:
-    """Draws a run or a scene to a .png, .svg, .pdf or .dot file. Other keywords are `View`'s fields, or settings.
+    """Writes a run or a scene as .png, .svg, .pdf, .dot, .mp4, .gif, .html or .csv. A scene is filtered as needed.
 
-    By default the frame is the last one that has an image, else the last. A scene is filtered only that far.
+    Other keywords are the fields of `Order` (such as `frame`, `frames` and `stages`) and of `View`, or settings.
     """
-    from scenescope.figures.export import check_format, render
+    from scenescope.publishing import footage, publish
+    from scenescope.publishing.order import Order
 
-    out, view_options = Path(out), {each.name for each in fields(View)}
-    shown = View(view, **{key: value for key, value in options.items() if key in view_options})
-    overrides = {key: value for key, value in options.items() if key not in view_options and value is not None}
-    file_format = out.suffix[1:].lower()
-    check_format(file_format, shown)
+    def taken(kind: type) -> dict[str, Any]:
+        return {each.name: options.pop(each.name) for each in fields(kind) if each.name in options}
+
+    out = Path(out)
+    order = Order(options.pop("format", out.suffix[1:].lower()), View(view, **taken(View)), **taken(Order))
+    overrides = {key: value for key, value in options.items() if value is not None}
     if not isinstance(source, Run | Sequence) and find_run(Path(source)):
         source = Run(Path(source))
-    choice = Choice(frame, stage, with_timeline=view == "timeline")
-    if isinstance(source, Run):
-        given = overrides | {"detections": detections, "settings": settings, "seed": seed}
-        if unused := [key for key, value in given.items() if value is not None]:
-            raise UserError(f"{source.folder} is a run, already filtered: leave out {unused[0]}, or give the scene.")
-        frames: Iterable[Frame] = map(source.frame, range(source.frame_count))
-        moment, timeline = choice.of_run(source)
-        image = moment.frame and moment.frame.image
-        if image and not image.is_file():
-            _tell([f"{image} is gone, so the frame is drawn without it."], progress)
-    else:
-        sequence = open(source, detections)
-        frames = sequence.frames
-        _tell(sequence.notices, progress)
-        if is_still(sequence):
-            thesis = resolve_settings(sequence.model, _path(settings), **{"preset": "thesis", **overrides})
-            moment, timeline = choice.of_still(sequence, thesis, seed or 0), None
+    with ExitStack() as stack:
+        reel: footage.Footage
+        if isinstance(source, Run):
+            given = overrides | {"detections": detections, "settings": settings, "seed": seed}
+            if unused := [key for key, value in given.items() if value is not None]:
+                raise UserError(f"{source.folder} is already filtered: leave out {unused[0]}, or give the scene.")
+            reel = footage.RunFootage(source)
+            if progress and (lost := reel.lost_image()):
+                _tell([f"{lost} is gone. Frames whose images are gone are drawn without them."], progress)
         else:
-            chosen = _filter_settings(sequence, settings, seed or 0, overrides)
-            with _progress_bar(choice.frames_needed(sequence), progress) as advance:
-                moment, timeline = choice.of_sequence(sequence, chosen, seed or 0, advance)
-    if out.exists() and out.resolve() in (each.image.resolve() for each in frames if each.image):
-        raise UserError(f"{out} is one of the scene's own images. Give another --out.")
-    content = render(moment, shown, file_format, timeline)
-    out.parent.mkdir(parents=True, exist_ok=True)
-    with replacing(out) as partial:
-        partial.write_bytes(content)
+            sequence = open(source, detections)
+            _tell(sequence.notices, progress)
+            if is_still(sequence):
+                thesis = resolve_settings(sequence.model, _path(settings), **{"preset": "thesis", **overrides})
+                reel = footage.StillFootage(sequence, thesis, seed or 0)
+            else:
+                chosen = _filter_settings(sequence, settings, seed or 0, overrides)
+                reel = stack.enter_context(footage.filtering(sequence, chosen, seed or 0))
+        publish.save(reel, order, out, stack.enter_context(publish.progress_bars(progress)))
     return out
 
 

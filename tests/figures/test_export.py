@@ -107,6 +107,7 @@ def test_a_view_s_flags_make_the_command_draw_that_view(run, tmp_path):
         (-1, -1, 1),
         (0, 0, 0.1),
         "dark",
+        0,
     )
     assert all(getattr(view, option.name) != getattr(View(), option.name) for option in fields(View))
     for shown in (view, replace(view, kind="figure"), View(layers=())):

@@ -1,4 +1,4 @@
-"""`scenescope export`: a view of a run or a scene, as a figure."""
+"""`scenescope export`: a run or a scene as a figure, a video, a page or a table."""
 
 import math
 from pathlib import Path
@@ -14,19 +14,33 @@ _LAYERS_HELP = f"Separated by commas, from: {', '.join(LAYERS)}. With a leading 
 
 
 def export(
-    source: Annotated[Path, typer.Argument(metavar="SCENE_OR_RUN", help="A run, a scene file or a BOP scene folder.")],
-    out: Annotated[Path, typer.Option(metavar="FILE", help="Ending in .png, .svg, .pdf or .dot.")],
+    source: Annotated[Path, typer.Argument(metavar="SCENE_OR_RUN", help="A run, a scene file or a scene's folder.")],
+    out: Annotated[
+        Path, typer.Option(metavar="FILE", help="Ending in .png, .svg, .pdf, .dot, .mp4, .gif, .html or .csv.")
+    ],
     view: Annotated[Kind, typer.Option(help="figure: the camera view beside the likeliest structures.")] = View.kind,
     frame: Annotated[
         int | None, typer.Option(metavar="N", help="The source's own id. By default the last that has an image.")
     ] = None,
+    frames: Annotated[
+        str | None,
+        typer.Option(metavar="FIRST:LAST[:STEP]", help="Ids, both included; either may be left out. By default all."),
+    ] = None,
     stage: Annotated[
         str | None, typer.Option(metavar="NAME|N", help="Show the belief after this stage of the frame.")
     ] = None,
+    move: Annotated[int | None, typer.Option(metavar="N", help="After this single move of that stage.")] = None,
+    stages: Annotated[bool, typer.Option("--stages", help="Stage by stage: a video, or panels side by side.")] = False,
+    fps: Annotated[float | None, typer.Option(help="A video's pictures a second. By default, real time.")] = None,
+    scale: Annotated[float | None, typer.Option(help="At 1, the camera view is 640 pixels wide.")] = None,
+    caption: Annotated[bool, typer.Option(help="The frame and the stage, in a video's corner.")] = True,
     mode: Annotated[Mode, typer.Option(help="The mean, the mean over a cloud of particles, or one.")] = View.mode,
     layers: Annotated[str | None, typer.Option(metavar="A,B", help=_LAYERS_HELP)] = None,
     particle: Annotated[
         int | None, typer.Option(metavar="RANK", help="Show this particle alone; 1 is the heaviest.")
+    ] = None,
+    block: Annotated[
+        int | None, typer.Option(metavar="N", help="Rank --particle within this block, counted from 0.")
     ] = None,
     structure: Annotated[
         int | None, typer.Option(metavar="RANK", help="Show only the particles of this structure; 1 is the likeliest.")
@@ -54,10 +68,17 @@ def export(
         out,
         view=view,
         frame=frame,
+        frames=_span(frames),
         stage=stage,
+        move=move,
+        stages=stages,
+        fps=fps,
+        scale=scale,
+        caption=caption,
         mode="particle" if particle is not None and mode == View.mode else mode,
         layers=_layers(layers),
         particle=View.particle if particle is None else particle,
+        block=block,
         structure=structure,
         highlight=highlight,
         cells=cells,
@@ -76,6 +97,13 @@ def export(
         sweeps=sweeps,
     )
     print(written)
+
+
+def _span(text: str | None) -> tuple[int | None, ...] | None:
+    try:
+        return None if text is None else tuple(int(part) if part.strip() else None for part in text.split(":"))
+    except ValueError:
+        raise UserError(f"--frames takes FIRST:LAST or FIRST:LAST:STEP, such as 10:70, not {text!r}.") from None
 
 
 def _layers(text: str | None) -> tuple[str, ...]:

@@ -55,15 +55,28 @@ def box_sizes(snapshot: Snapshot) -> Floats:
     return np.array([item.shape.size for item in snapshot.objects]).reshape(-1, 3).T
 
 
-def particle_count(snapshot: Snapshot) -> int:
-    """The most particles that any block gives weight to."""
-    return max((int(np.isfinite(block.log_weights).sum()) for block in snapshot.blocks), default=0)
+def particle_count(snapshot: Snapshot, block: int | None = None) -> int:
+    """The most particles that any block, or this one, gives weight to."""
+    blocks = snapshot.blocks if block is None else snapshot.blocks[block : block + 1]
+    return max((int(np.isfinite(each.log_weights).sum()) for each in blocks), default=0)
 
 
-def particle(snapshot: Snapshot, rank: int) -> Arrangement:
-    """The particle of this rank by weight, from 1, in each block; the last, in a block that has fewer."""
-    orders = [np.argsort(-b.log_weights, kind="stable")[: np.isfinite(b.log_weights).sum()] for b in snapshot.blocks]
-    return _chosen(snapshot, [int(order[:rank][-1]) for order in orders])
+def particle(snapshot: Snapshot, rank: int, block: int | None = None) -> Arrangement:
+    """The choice of one particle from every block that has this rank by weight, from 1; the last, if there are fewer.
+
+    Given a block, only its particle varies.
+    """
+    totals, choices = np.zeros(1), np.zeros((1, 0), int)
+    for number, each in enumerate(snapshot.blocks):
+        order = np.argsort(-each.log_weights, kind="stable")[: np.isfinite(each.log_weights).sum()]
+        # The i-th best so far with this block's j-th best is behind i·j − 1 other pairs, so few pairs can matter.
+        counts = np.minimum(rank // np.arange(1, len(totals) + 1), len(order) if block in (None, number) else 1)
+        rows = np.arange(len(totals)).repeat(counts)
+        own = order[np.arange(len(rows)) - (counts.cumsum() - counts)[rows]]
+        joint = totals[rows] + each.log_weights[own]
+        best = np.argsort(-joint, kind="stable")[:rank]
+        totals, choices = joint[best], np.c_[choices[rows[best]], own[best]]
+    return _chosen(snapshot, choices[-1].tolist())
 
 
 def aggregate(belief: Belief) -> Arrangement:

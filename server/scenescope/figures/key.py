@@ -1,24 +1,25 @@
 """The line of a figure that says what each kind of stroke in its picture means."""
 
+from collections.abc import Iterator
+
 import numpy as np
-from matplotlib.figure import Figure
 
 from scenescope.figures import overlay
-from scenescope.figures.painter import paint_drawing, panel, write
+from scenescope.figures.parts import Part, Picture, Text
 from scenescope.figures.primitives import Drawing, Stroke, polyline
 from sgcore.arrays import Floats
 
 Entry = tuple[str, Stroke, Floats]  # a meaning, and a sample in points
 
-_HEIGHT, _SAMPLE, _LETTER, _GAP = 20.0, 22.0, 6.0, 12.0
-_LINE = np.array([[[2.0, 10], [17, 10]]])
-_CROSS = np.array([[[7.0, 6], [15, 14]], [[7, 14], [15, 6]]])
-_SQUARE = polyline(np.array([[7.0, 5], [17, 5], [17, 15], [7, 15], [7, 5]]))
+_SAMPLE, _LETTER, _GAP = 22.0, 6.0, 12.0
+_LINE = np.array([[[2.0, 12], [17, 12]]])
+_CROSS = np.array([[[7.0, 8], [15, 16]], [[7, 16], [15, 8]]])
+_SQUARE = polyline(np.array([[7.0, 7], [17, 7], [17, 17], [7, 17], [7, 7]]))
 
 
-def key_entries(drawing: Drawing, boxes_are: str) -> list[Entry]:
-    """Of the strokes that the drawing has; none if it has only boxes and contacts, which the trees explain."""
-    drawn = {(stroke.layer, stroke.width) for stroke in drawing.strokes}
+def key_entries(drawings: list[Drawing], boxes_are: str) -> list[Entry]:
+    """Of the strokes that the drawings have; none if they have only boxes and contacts, which the trees explain."""
+    drawn = {(stroke.layer, stroke.width) for drawing in drawings for stroke in drawing.strokes}
     entries = [
         (boxes_are, overlay.BOX, _LINE),
         ("detection", overlay.DETECTION, _LINE),
@@ -31,12 +32,13 @@ def key_entries(drawing: Drawing, boxes_are: str) -> list[Entry]:
 
 
 def key_width(entries: list[Entry]) -> float:
-    return sum(_SAMPLE + _LETTER * len(meaning) + _GAP for meaning, _, _ in entries)
+    return max(sum(_SAMPLE + _LETTER * len(meaning) + _GAP for meaning, _, _ in entries) - _GAP, 0)
 
 
-def paint_key(figure: Figure, entries: list[Entry], left: float, top: float) -> None:
-    for index, (meaning, stroke, sample) in enumerate(entries):
-        x = left + key_width(entries[:index])
-        axes = panel(figure, (x, top, x + _SAMPLE, top + _HEIGHT), (0, 0, _SAMPLE, _HEIGHT))
-        paint_drawing(axes, Drawing((stroke,), np.array([0, len(sample)]), sample), group=f"key-{meaning}-")
-        write(figure, x + _SAMPLE, top + _HEIGHT / 2, meaning, 11)
+def key_parts(entries: list[Entry], left: float, top: float) -> Iterator[Part]:
+    for entry in entries:
+        meaning, stroke, sample = entry
+        drawing = Drawing((stroke,), np.array([0, len(sample)]), sample)
+        yield Picture(left, top, _SAMPLE, Text.LINE, (0, 0, _SAMPLE, Text.LINE), drawing)
+        yield Text(left + _SAMPLE, top, meaning)
+        left += key_width([entry]) + _GAP

@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 
 from scenescope.figures.primitives import polyline, transformed
-from sgcore.arrays import Floats, Ints
+from sgcore.arrays import Floats, Ints, cross
 from sgcore.geometry.pose import Pose
 from sgcore.geometry.shape import BOX_EDGES, CORNER_SIGNS, Mesh
 
@@ -21,6 +21,33 @@ def boxes(poses: Pose, sizes: Floats) -> Floats:
     """(N, 12, 2, 3) edges of boxes with (N,) poses and (3, N) sizes."""
     corners = poses[:, None].apply(CORNER_SIGNS[:, None] * sizes[..., None] / 2)
     return corners.transpose(1, 2, 0)[:, BOX_EDGES]
+
+
+def top_face(edges: Floats, up: Floats) -> Floats:
+    """The four highest of a box's edges."""
+    return edges[np.argsort(edges.sum(1) @ up)[-4:]]
+
+
+def unhidden(segments: Floats, solids: Floats, eye: Floats) -> Floats:
+    """The parts of segments that no box, of (N, 12, 2, 3) edges, hides from the eye."""
+    pieces = []
+    for segment in segments:
+        # Where the boxes' edges cut the plane through the eye and the segment, as multiples of the rays to its ends.
+        rays = segment - eye
+        ends = (solids - eye) @ np.linalg.pinv(np.array([*rays, cross(*rays)]))
+        first, last = ends[:, :, 0], ends[:, :, 1]
+        with np.errstate(divide="ignore", invalid="ignore"):
+            cuts = first + (last - first) * first[..., 2:] / (first - last)[..., 2:]
+            depths = cuts[..., 0] + cuts[..., 1]
+            along = (cuts[..., 1] / depths).clip(0, 1)
+        hides = (first[..., 2] * last[..., 2] < 0) & (depths > 0) & (depths < 1)
+        starts, stops = np.where(hides, along, 1).min(1), np.where(hides, along, 0).max(1)
+        order = np.argsort(starts)
+        gaps = np.c_[np.maximum.accumulate(np.append(0, stops[order])), np.append(starts[order], 1)]
+        gaps[np.argmax(gaps[:, 1] == 1) + 1 :] = 0
+        shares = gaps[gaps[:, 0] < gaps[:, 1], :, None]
+        pieces.append(segment[0] * (1 - shares) + segment[1] * shares)
+    return np.concatenate(pieces)
 
 
 def ellipsoids(centres: Floats, covariances: Floats) -> Floats:

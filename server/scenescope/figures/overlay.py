@@ -3,20 +3,23 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import Path as FilePath
 
 import numpy as np
 
 from scenescope.belief import INLIER_FROM, Belief, Moment
 from scenescope.figures import arrangement, outlines, staging
-from scenescope.figures.palette import GUIDE_COLOUR, WHITE, Palette
+from scenescope.figures.palette import GUIDE_COLOUR, TABLE_COLOUR, WHITE, Palette
 from scenescope.figures.primitives import Drawing, Path, Stroke, polyline
 from scenescope.figures.projection import project
 from scenescope.figures.view import LAYERS, Layer, View
+from scenescope.formats.images import has_image
 from sgcore.arrays import Floats
 from sgcore.geometry import quaternion
 from sgcore.geometry.pose import Pose
 from sgcore.geometry.shape import Shape
 from sgcore.inference.resampling import systematic
+from sgcore.scene import TABLE_NAME
 from sgcore.snapshot import UNASSIGNED
 
 # Each is given its object's name, and the grey ones their object's colour.
@@ -24,6 +27,7 @@ BOX = Stroke("boxes", None, GUIDE_COLOUR, width=2, halo=1.5)
 DETECTION = Stroke("detections", None, GUIDE_COLOUR, width=1.25, dash=(5, 4), halo=1)
 OUTLIER = Stroke("detections", None, GUIDE_COLOUR, width=2.5, halo=2)
 TRUTH = Stroke("truth", None, WHITE, width=1, halo=1.5)
+TABLE = Stroke("boxes", TABLE_NAME, TABLE_COLOUR, width=1, halo=0.5)
 CONTACT = Stroke("contacts", None, WHITE, width=1.5, halo=1.5, fill=0.65)
 
 _CLOUD_BOXES = 240  # in all: more would bury the photo
@@ -43,7 +47,7 @@ class Cell:
 
 def camera_drawing(moment: Moment, view: View) -> Drawing:
     """In the pixels of `staging.camera_viewpoint(moment).camera`."""
-    hidden: set[Layer] = {"frustum", "rays", "grid"} if has_photo(moment) else {"frustum", "rays"}
+    hidden: set[Layer] = {"frustum", "rays", "grid"} if photo_of(moment) else {"frustum", "rays"}
     viewpoint = staging.camera_viewpoint(moment)
     view = replace(view, layers=tuple(layer for layer in view.layers if layer not in hidden))
     return project(_Layers(moment, view, viewpoint.T_world_camera.position).drawing(), viewpoint)
@@ -55,14 +59,19 @@ def world_drawing(moment: Moment, view: View) -> Drawing:
 
 def collage(moment: Moment, view: View) -> list[Cell]:
     """The heaviest particles, each alone in the camera view."""
-    moment, view = replace(moment, belief=shown_belief(moment, view)), replace(view, mode="particle", structure=None)
+    moment = replace(moment, belief=shown_belief(moment, view))
+    view = replace(view, mode="particle", structure=None, block=None)
     snapshot = moment.belief.snapshot
     return [
         Cell(
             rank, arrangement.particle(snapshot, rank).probability, camera_drawing(moment, replace(view, particle=rank))
         )
-        for rank in range(1, min(view.cells, arrangement.particle_count(snapshot)) + 1)
+        for rank in range(1, cell_count(moment, view) + 1)
     ]
+
+
+def cell_count(moment: Moment, view: View) -> int:
+    return min(view.cells, arrangement.particle_count(shown_belief(moment, view).snapshot))
 
 
 def shown_belief(moment: Moment, view: View) -> Belief:
@@ -73,8 +82,9 @@ def shown_belief(moment: Moment, view: View) -> Belief:
     return moment.belief.given(structures[view.structure - 1])
 
 
-def has_photo(moment: Moment) -> bool:
-    return moment.frame is not None and moment.frame.image is not None and moment.frame.image.is_file()
+def photo_of(moment: Moment) -> FilePath | None:
+    image = moment.frame.image if moment.frame else None
+    return image if image and has_image(image) else None
 
 
 class _Layers:
@@ -85,10 +95,15 @@ class _Layers:
         self._belief = shown_belief(moment, view)
         self._snapshot, self._names = self._belief.snapshot, self._belief.names
         self._colour = Palette(moment.scene).colour
-        self._solid = np.flatnonzero([not item.shape.is_plane for item in self._snapshot.objects])
-        is_one = view.mode == "particle"
+        self._table = TABLE_NAME if moment.scene.table else None  # given, and so no part of what is believed
+        self._is_solid = np.array(
+            [not item.shape.is_plane and item.name != self._table for item in self._snapshot.objects], bool
+        )
+        self._solid = np.flatnonzero(self._is_solid)
         self._shown = (
-            arrangement.particle(self._snapshot, view.particle) if is_one else arrangement.aggregate(self._belief)
+            arrangement.particle(self._snapshot, view.particle, view.block)
+            if view.mode == "particle"
+            else arrangement.aggregate(self._belief)
         )
 
     def drawing(self) -> Drawing:
@@ -122,7 +137,7 @@ class _Layers:
         poses, owners, shares = [], [], []
         for block in self._snapshot.blocks:
             drawn, counts = np.unique(systematic(block.weights, draws, 0.5), return_counts=True)
-            rows = np.flatnonzero(self._shown.sizes[:, block.objects].any(0))
+            rows = np.flatnonzero(self._is_solid[block.objects])
             poses.append(block.poses[rows.repeat(len(drawn)), np.tile(drawn, len(rows))])
             owners += block.objects[rows].repeat(len(drawn)).tolist()
             shares += (counts / draws).tolist() * len(rows)
@@ -152,7 +167,7 @@ class _Layers:
         shapes = [self._shapes.get(name) or self._shapes.get(name.rpartition("#")[0]) for name in truth.names]
         poses = self._snapshot.T_world_camera[None] @ truth.poses
         for index, (name, shape, box) in enumerate(zip(truth.names, shapes, _boxes(poses, shapes), strict=True)):
-            if shape is not None:
+            if shape is not None and name != self._table:
                 yield TRUTH._replace(object=name), box
                 if "meshes" in self._view.layers and self._eye is not None:
                     yield from self._mesh(TRUTH._replace(object=name), shape, poses[index])
@@ -163,6 +178,8 @@ class _Layers:
 
     def boxes(self) -> Iterator[Path]:
         edges = outlines.boxes(self._shown.poses, self._shown.sizes)
+        if self._table in self._names:
+            yield TABLE, self._table_outline(edges[self._names.index(TABLE_NAME)], edges[self._solid])
         for index in self._solid:
             name = self._names[index]
             yield BOX._replace(object=name, colour=self._colour(name)), edges[index]
@@ -176,6 +193,14 @@ class _Layers:
             if found.is_outlier:
                 cross = found.centre + 0.08 * found.diameter * _CROSS @ axes.T
                 yield OUTLIER._replace(object=found.name, colour=stroke.colour), cross
+
+    def _table_outline(self, table: Floats, others: Floats) -> Floats:
+        """Its far edges would run through every object on it."""
+        if self._eye is None:
+            return table
+        if photo_of(self._moment):
+            table = outlines.top_face(table, staging.up_direction(self._moment))
+        return outlines.unhidden(table, others, self._eye)
 
     def _mesh(self, stroke: Stroke, shape: Shape, pose: Pose) -> Iterator[Path]:
         if shape.mesh is not None and self._eye is not None:

@@ -2,6 +2,7 @@
 
 import zlib
 from collections import Counter
+from typing import NamedTuple
 
 from sgcore.scene import TABLE_NAME, WORLD_NAME, Scene
 
@@ -15,6 +16,15 @@ WORLD_COLOUR = "#e4e6ea"
 GUIDE_COLOUR = "#8a919c"  # grids and the frustum: a middle grey, visible on light and on dark
 WHITE = "#ffffff"
 INK = "#14171c"
+
+
+class Colours(NamedTuple):
+    paper: str
+    backdrop: str  # of a frame that has no photo
+    ink: str
+
+
+THEMES = {"light": Colours(WHITE, "#e9ecf0", INK), "dark": Colours(INK, "#1d2128", "#e4e6ea")}
 
 
 class Palette:

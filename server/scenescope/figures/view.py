@@ -27,7 +27,7 @@ class View:
     kind: Kind = "figure"  # "figure" is the camera view beside the likeliest structures
     mode: Mode = "aggregate"
     layers: tuple[Layer, ...] = DEFAULT_LAYERS
-    particle: int = 1  # in mode "particle": its rank by weight, in each block
+    particle: int = 1  # in mode "particle": its rank by weight
     structure: int | None = None  # show only the particles of the structure of this rank
     highlight: str | None = None  # an object's name: the others are dimmed
     cells: int = 9  # of the collage
@@ -37,6 +37,7 @@ class View:
     eye: Point | None = None  # of the 3D view, in the world
     target: Point | None = None
     theme: Theme = "light"  # of an export's paper; strokes are the same on any ground
+    block: int | None = None  # counted from 0: `particle` is a rank in this block, and the others show their heaviest
 
     def __post_init__(self) -> None:
         choices = [("view", self.kind, Kind), ("mode", self.mode, Mode), ("theme", self.theme, Theme)]
@@ -48,6 +49,8 @@ class View:
                 raise UserError(f"{option} is {count}; give a number from 1 to {most}.")
         if self.particle < 1 or (self.structure is not None and self.structure < 1):
             raise UserError("Particles and structures are ranked from 1, the likeliest.")
+        if self.block is not None and self.block < 0:
+            raise UserError("Blocks are counted from 0.")
         if self.crop is not None:
             width, height = self.crop[2] - self.crop[0], self.crop[3] - self.crop[1]
             if not 0 < max(width, height) <= _MOST_ELONGATED * min(width, height):
@@ -63,7 +66,7 @@ class View:
         words, default = [], View()
         for option in (each.name for each in fields(self)):
             value = getattr(self, option)
-            if value == getattr(default, option) or (option == "particle" and self.mode != "particle"):
+            if value == getattr(default, option) or (option in ("particle", "block") and self.mode != "particle"):
                 continue
             if option == "names":
                 words.append("--no-names")

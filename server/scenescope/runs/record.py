@@ -111,8 +111,8 @@ class Run:
         index = range(len(self))[index] if index < 0 else index
         return Moment(self.scene, self.frame(index), belief or self.belief(index), self._trails(index))
 
-    def timeline(self, start: int = 0, stop: int | None = None) -> Timeline:
-        indices = range(len(self))[start:stop]
+    def timeline(self, start: int = 0, stop: int | None = None, step: int = 1) -> Timeline:
+        indices = range(len(self))[start:stop:step]
         return vitals.timeline_of(map(self._read_summary, indices), len(indices), self._objects[:])
 
     def close(self) -> None:
