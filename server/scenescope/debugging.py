@@ -33,9 +33,9 @@ __all__ = [
 Location = str | PathLike[str]
 
 
-def inquire(run: Run | Location) -> Inquiry:
-    """Asks a run what it believed at any frame, stage or move, and why."""
-    return Inquiry(_opened(run))
+def inquire(run: Run | Location, checkpoints: Location | None = None) -> Inquiry:
+    """Asks a run what it believed at any frame, stage or move, and why. A folder of `checkpoints` speeds later ones."""
+    return Inquiry(_opened(run), None if checkpoints is None else Path(checkpoints))
 
 
 def fork(run: Run | Location, out: Location, index: int, *changes: Change, name: str | None = None) -> Run:

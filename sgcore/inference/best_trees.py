@@ -9,6 +9,8 @@ import numpy as np
 from sgcore.arrays import Floats, Ints
 from sgcore.geometry.graph import WORLD
 
+_TIE = 1e-9  # nats: like boxes give hundreds of trees that only rounding tells apart
+
 
 def likeliest_tree(log_weights: Floats) -> Ints | None:
     """Chu–Liu–Edmonds, contracting every cycle of a round at once. None if no tree has any weight."""
@@ -31,35 +33,46 @@ def likeliest_tree(log_weights: Floats) -> Ints | None:
 def ranked_trees(log_weights: Floats) -> Iterator[tuple[Ints, float]]:
     """Every tree with its log weight, best first and lazily (Lawler's partition of what remains).
 
-    A part is the trees that share a found tree's first so many edges, and lack some others. It waits in the queue
-    under an upper bound, and is solved only if that comes to the front.
+    A part is the trees that keep some of a found tree's edges and lack some others. It waits in the queue under a
+    bound on its cost, and is solved only if that comes to the front.
     """
-    queue: list[tuple[float, int, bool, Ints, int, tuple[tuple[int, int], ...]]] = []
     tie_break, children = itertools.count(), np.arange(len(log_weights))
-    heapq.heappush(queue, (-np.inf, next(tie_break), False, children, 0, ()))
+    queue: list[tuple[float, int, bool, Ints, Ints, tuple[tuple[int, int], ...]]]
+    queue = [(-np.inf, next(tie_break), False, children, children[:0], ())]
     while queue:
-        cost, _, is_solved, parents, shared, banned = heapq.heappop(queue)
+        cost, _, is_solved, parents, kept, banned = heapq.heappop(queue)
         allowed = log_weights.copy()
-        allowed[:shared] = -np.inf
-        allowed[children[:shared], parents[:shared]] = log_weights[children[:shared], parents[:shared]]
+        allowed[kept] = -np.inf
+        allowed[kept, parents[kept]] = log_weights[kept, parents[kept]]
         for edge in banned:
             allowed[edge] = -np.inf
         if not is_solved:
-            if (best := likeliest_tree(allowed)) is not None:
-                heapq.heappush(queue, (-allowed[children, best].sum(), next(tie_break), True, best, shared, banned))
-            continue
+            if (best := likeliest_tree(allowed)) is None:
+                continue
+            parents, cost = best, -allowed[children, best].sum()
+            if queue and cost > queue[0][0] + _TIE:
+                heapq.heappush(queue, (cost, next(tie_break), True, parents, kept, banned))
+                continue
         yield parents, -float(cost)
-        for child, loss in enumerate(_least_losses(allowed, parents).tolist()):
-            if loss < np.inf:
-                further = (*banned, (child, int(parents[child])))
-                heapq.heappush(queue, (cost + loss, next(tie_break), False, parents, child, further))
+        losses = _least_losses(allowed, parents)
+        order = np.concatenate([kept, losses.argsort()[: np.isfinite(losses).sum()]])
+        for place, child in enumerate(order.tolist()[len(kept) :], len(kept)):
+            further = (*banned, (child, int(parents[child])))
+            heapq.heappush(queue, (cost + losses[child], next(tie_break), False, parents, order[:place], further))
 
 
 def _least_losses(log_weights: Floats, parents: Ints) -> Floats:
-    """For each child, a lower bound on what the best tree loses if that child must take another parent."""
-    children = np.arange(len(parents))
-    slack = _reduced_costs(log_weights)
+    """For each child, at least what the best tree loses if it takes another parent that is not above it.
+
+    Every other tree has such a child: of those whose parent differs, the one nearest the root.
+    """
+    children, slack = np.arange(len(parents)), _reduced_costs(log_weights)
     slack[children, parents] = np.inf
+    above, below = children, parents
+    while (has_parent := below != WORLD).any():
+        above, below = above[has_parent], below[has_parent]
+        slack[below, above] = np.inf
+        below = parents[below]
     return slack.min(1, initial=np.inf)
 
 

@@ -1,3 +1,4 @@
+import tracemalloc
 from dataclasses import replace
 from itertools import pairwise
 
@@ -9,7 +10,9 @@ import scenescope
 from scenescope import At, UserError
 from scenescope.inquiry import Inquiry
 from scenescope.runs import checkpoints, states
+from scenescope.runs.recorder import Recorder
 from scenescope.runs.stepper import Stepper
+from scenescope.settings import resolve_settings
 from sgcore.geometry.graph import SceneGraphs, is_tree
 from sgcore.model.thesis.likelihood import RobustDetector
 from tests.inquiry.alike import assert_identical
@@ -113,3 +116,15 @@ def test_a_run_that_cannot_be_reproduced_still_shows_and_says_why(tmp_path, diff
     assert inquiry.findings() and inquiry.edges(At(5)).sentence and inquiry.ancestry(At(5), 0, 0)
     with pytest.raises(UserError, match="still show as recorded"):
         inquiry.belief(At(5, 0))
+
+
+def test_memory_does_not_grow_with_the_frames_filtered(tmp_path):
+    run = Recorder.create(tmp_path / "run", stack_sequence(450), resolve_settings(preset="thesis", sweeps=0))
+    stepper, held = Stepper(run, tmp_path / "checkpoints"), []
+    tracemalloc.start()
+    for until in (128, 450):
+        for _ in stepper.advance(until):
+            pass
+        held.append(tracemalloc.get_traced_memory()[0])
+    tracemalloc.stop()
+    assert held[1] < 1.5 * held[0]

@@ -65,13 +65,15 @@ class _Reader:
 
     def worst_errors(self) -> Iterator[Finding]:
         scored = [lane for lane in self._lanes if not np.isnan(lane.position_error).all()]
+        told = None
         for turned in (False, True) if scored else ():
             episode = max(
                 (Episode(self.run, self.history, lane, turned) for lane in scored), key=lambda e: e.errors[e.worst]
             )
             worst, usual = episode.errors[episode.worst], np.nanmedian(episode.errors)
-            if turned and worst < _FLIPPED:
+            if turned and (worst < _FLIPPED or told == (episode.lane, episode.worst)):
                 return
+            told = episode.lane, episode.worst
             head = f"The worst {'rotation ' * turned}error is at frame {self.history.frames[episode.worst]}"
             size = f"{self._label(episode.lane)} is {episode.size(worst)} off, against {episode.size(usual)} as a rule"
             options = [found for index, change in episode.remedies() if (found := self._suggest(index, change))]

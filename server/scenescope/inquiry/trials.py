@@ -9,7 +9,7 @@ from scenescope.belief import Belief
 from scenescope.errors import UserError
 from scenescope.inquiry.causes import Episode
 from scenescope.runs import vitals
-from scenescope.runs.changes import Change, DropDetections, Variant
+from scenescope.runs.changes import Change, DropDetections, EditDetections, Variant
 from scenescope.runs.record import Run
 from scenescope.runs.schedule import Schedule
 from scenescope.runs.stepper import Stepper
@@ -31,7 +31,8 @@ class Suggestion:
 
 def suggest(run: Run, index: int, change: Change) -> Suggestion | None:
     labels = Variant(run, index, [change]).labels
-    return Suggestion(index, (change,), f"Fork: {labels[0]}") if labels else None
+    source = ", towards the ground truth" if isinstance(change, EditDetections) else ""
+    return Suggestion(index, (change,), f"Fork: {labels[0]}{source}") if labels else None
 
 
 def tried(

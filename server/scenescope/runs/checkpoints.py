@@ -18,7 +18,7 @@ from scenescope.runs.header import FRAMES, OBJECTS
 from scenescope.runs.record import Run
 
 SHELF_BYTES = 512 << 20  # over all runs; the longest unused go first
-_RUN_BYTES = SHELF_BYTES // 2
+_RUN_BYTES = SHELF_BYTES * 3 // 4
 _SPACING = 16
 _SUFFIX = ".checkpoint"
 

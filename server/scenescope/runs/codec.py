@@ -169,6 +169,8 @@ def block_entry(block: Block, origin: Floats) -> Entry:
         entry["faces"] = block.faces.astype(np.int8)
     if block.covariances is not None:
         entry["covariances"] = symmetric_array(block.covariances)
+    if block.angle_variances is not None:
+        entry["angle_variances"] = block.angle_variances.astype(np.float32)
     if block.ancestors is not None:
         entry["ancestors"] = block.ancestors.astype(np.int32)
     if block.terms:
@@ -186,4 +188,5 @@ def block_of(entry: Entry, origin: Floats) -> Block:
         symmetric_of(entry["covariances"]) if "covariances" in entry else None,
         entry.get("ancestors"),
         entry.get("terms", {}),
+        angle_variances=entry.get("angle_variances"),
     )
