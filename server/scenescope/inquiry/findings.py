@@ -204,6 +204,8 @@ class _Reader:
         shifts = np.linalg.norm(seen.position - mean.position[:, None], axis=0)
         shift, turn = shifts.min(), quaternion.angle_between(seen.wxyz[:, shifts.argmin()], mean.wxyz)
         words = f"it jumped {length(shift)}" + f" and turned {angle(turn)}" * bool(turn > _FLIPPED / 3)
+        if turn > _FLIPPED and shift < shape.diameter / 5:
+            words = f"it turned {angle(turn)} in place"
         return float(shift / max(shape.diameter, 1e-3) + turn / np.pi), words
 
     def _suggest(self, index: int, change: Change) -> Suggestion | None:
