@@ -171,10 +171,11 @@ def write_ycb_video(root, names=tuple(SIZES)):
         record = {
             "cls_indexes": np.array([[list(SIZES).index(name) + 1] for name in names], np.uint8),
             "poses": np.stack([matrix(*pose(name, frame))[:3] for name in names], -1).squeeze(),
+            "vertmap": np.zeros((HEIGHT, WIDTH, 3), np.float32),
             "intrinsic_matrix": K,
             "rotation_translation_matrix": np.linalg.inv(matrix(*camera_pose(frame)))[:3],
         }
-        scipy.io.savemat(folder / f"{frame + 1:06d}-meta.mat", record)
+        scipy.io.savemat(folder / f"{frame + 1:06d}-meta.mat", record, do_compression=frame % 2)
         picture(frame).save(folder / f"{frame + 1:06d}-color.png")
         picture(0).save(folder / f"{frame + 1:06d}-depth.png")
     return folder

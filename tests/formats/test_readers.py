@@ -153,6 +153,18 @@ def test_ycb_video_gives_truth_about_origins_that_are_off_centre(home, names):
     )
 
 
+def test_a_damaged_matlab_file_is_read_or_refused_but_crashes_nothing(home):
+    path = samples.write_ycb_video(home) / "000001-meta.mat"
+    whole, refused = path.read_bytes(), 0
+    for at in range(120, 300, 4):
+        path.write_bytes(whole[:at] + b"\xee" + whole[at + 1 :])
+        try:
+            assert len(open_sequence(path.parent).frames) == FRAMES
+        except UserError:
+            refused += 1
+    assert refused > 10
+
+
 def test_tum_tracks_share_frames_and_the_cameras_is_interpolated(home):
     sequence, _ = follow_advice(samples.write_tum(home))
     assert_same_poses(sequence)
@@ -251,7 +263,7 @@ def test_what_a_header_leaves_open_is_asked(home, header, cells, message):
         ("1,box,", "1,,", "line 4: the object's class is empty"),
         ("1,box,", "1.5,box,", "line 4: frame should be a whole number"),
         ("1,box,", "#REF!,box,", "line 4: frame should be a number"),
-        ("class,", "thing,", "does not name its object"),
+        ("class,", "thing,", "the rows name no class"),
         ("frame,", "when,", "frame or time"),
         ("qx,qy,qz,qw", "a,b,c,d", "no columns hold a rotation"),
         ("class,", "x,", "two columns are named 'x'"),

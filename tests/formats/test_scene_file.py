@@ -168,6 +168,12 @@ def test_what_is_written_reads_back_the_same(open_text, tmp_path, suffix):
     assert copy.hierarchy[0].members[1].members == ("lamp", "book")
 
 
+def test_a_symmetrys_pivot_is_in_the_files_unit_and_is_written_back(open_text, tmp_path):
+    scene = open_text("units: cm\nobjects: [{name: a, size: [9, 9, 9], symmetry: {spin: z, pivot: [1, 0, 0]}}]").scene
+    write_scene(tmp_path / "copy.yaml", scene)
+    assert open_sequence(tmp_path / "copy.yaml").scene.objects[0].shape.symmetry.pivot.tolist() == [0.01, 0, 0]
+
+
 def test_the_published_schema_is_current_and_accepts_our_own_scenes():
     published = json.loads((DOCS / "scene.schema.json").read_text())
     assert published == json_schema(), "run `make schema`"

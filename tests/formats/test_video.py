@@ -2,6 +2,7 @@
 
 import io
 
+import av
 import numpy as np
 import pytest
 from fastapi.testclient import TestClient
@@ -38,6 +39,16 @@ def test_any_frame_is_fetched_in_any_order(tmp_path, monkeypatch, name, codec, o
     assert list(footage.times.values()) == [100_000 * frame for frame in range(50)]
     for frame in [*np.random.default_rng(0).permutation(50).tolist(), *range(50)]:
         assert shade_of(open_image(footage.images[frame])) == samples.shade(frame)
+
+
+def test_a_phones_video_is_turned_upright(tmp_path):
+    with av.open(tmp_path / "a.mp4", "w") as container:
+        stream = container.add_stream("mpeg4", 10, width=64, height=32)
+        stream.set_display_rotation(90)  # counterclockwise, so the right half becomes the top
+        pixels = np.broadcast_to(np.repeat(np.uint8([0, 255]), 32)[:, None], (32, 64, 3)).copy()
+        container.mux([*stream.encode(av.VideoFrame.from_ndarray(pixels)), *stream.encode()])
+    shown = np.array(open_image(tmp_path / "a.mp4/0"))
+    assert (shown.shape, shown[8, 16, 0] > 200, shown[56, 16, 0] < 50) == ((64, 32, 3), True, True)
 
 
 def test_what_is_no_video_is_refused(tmp_path):

@@ -86,7 +86,7 @@ export function QuestionForm({ scene, detections, questions, onCompleted }: Prop
         <button type="submit" class="primary" disabled={task.busy}>
           Show the preview
         </button>
-        <span class="muted">Your answers are kept as a scene file in the workspace. Your files stay as they are.</span>
+        <span class="muted">The answers are kept as a scene file in the workspace.</span>
       </div>
     </form>
   );

@@ -62,6 +62,13 @@ def first_picture(path: Path, access: Access) -> Footage:
 
 
 def read(path: Path, options: Options, access: Access) -> Recording:
+    try:
+        return _read(path, options, access)
+    except AttributeError as error:  # a bag brings its own definitions, under the standard names
+        raise UserError(f"{path}: a message lacks the standard field {error.name!r}. Convert the bag.") from None
+
+
+def _read(path: Path, options: Options, access: Access) -> Recording:
     files = _files(path, access)
     bag, settings, notices = bag_files.opened(files[0]), options.bag, list[str]()
     with bag.lock:

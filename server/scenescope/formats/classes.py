@@ -72,7 +72,7 @@ def ask_for_sizes(kinds: list[str], detected: Recording, document: SceneDocument
 
         nearest = sorted(meshes, key=lambda mesh: mesh.stem != kind)
         return Question(
-            f"The size of {kind}, in {unit}",
+            f"The size of {kind}, in {unit}, along its own axes",
             {mesh.name: lines(mesh={"path": str(mesh.absolute())}) for mesh in nearest},
             dict.fromkeys("xyz", round(0.1 / METRES[unit], 6)),
             lambda size: lines(size=size),
@@ -81,9 +81,7 @@ def ask_for_sizes(kinds: list[str], detected: Recording, document: SceneDocument
 
     reason = f"{detected.rows.path if detected.rows else document.path}: there is no size or mesh for {listed(kinds)}."
     if detected.is_class_guessed:
-        reason += (
-            " That is only the file's name, since it does not name its object (in a table, with a column `class`)."
-        )
+        reason += " The name is the file's or folder's, as the rows name no class."
     if stated := [entry.kind or entry.name for entry in document.keys.objects if entry.name != TABLE_NAME]:
         reason += f" The scene's classes are {listed(stated)}: an object's `class` or `id` says what the detector calls"
         reason += " it, and `ignore` under detections leaves a class out."

@@ -54,9 +54,9 @@ class _Video:
 
         self._path, self._lock = path, threading.Lock()
         with self._decoding():
-            self._container = av.open(f"file:{path}", "r", CONTAINERS[path.suffix.lower()])
-            if not self._container.streams.video:
-                raise UserError(f"{path}: there is no picture in it. Choose another video.")
+            self._container = av.open(f"file:{path}", "r", CONTAINERS[path.suffix.lower()], metadata_errors="replace")
+            if not self._container.streams.video or not self._container.streams.video[0].codec_context:
+                raise UserError(f"{path}: there is no picture in it that can be decoded. Encode it again.")
             self._stream = stream = self._container.streams.video[0]
             limits.check(stream.width * stream.height, limits.IMAGE_PIXELS, "pixels", path, "Scale the video down.")
             packets = (packet for packet in self._container.demux(stream) if packet.size and not packet.is_discard)

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -11,6 +10,7 @@ from scenescope.documents import read_text, readable
 from scenescope.errors import UserError
 from scenescope.formats import calibration, images
 from scenescope.formats.folders import absolute, by_frame, files_in, folder_name
+from scenescope.formats.matlab import small_arrays
 from scenescope.formats.meshes import shape_with_mesh
 from scenescope.formats.recording import Footage, Options, Recording
 from scenescope.formats.rows import checked_poses, pose_rows, whole_numbers
@@ -73,21 +73,18 @@ def read(folder: Path, _options: Options, access: Access) -> Recording:
 
 
 def _record(path: Path, access: Access) -> dict[str, Floats]:
-    from scipy.io import loadmat
-
-    readable(path, access)
     try:
-        stored: dict[str, Any] = loadmat(path, variable_names=_KEYS)
-        record = {key: np.asarray(stored[key], float) for key in _KEYS if key in stored or key != _KEYS[3]}
+        record = small_arrays(readable(path, access).read_bytes(), _KEYS)
+        record["intrinsic_matrix"] = record["intrinsic_matrix"].reshape(3, 3)
         record["cls_indexes"] = record["cls_indexes"].ravel()
         # MATLAB drops the last axis if there is a single object.
         record["poses"] = record["poses"].reshape(3, 4, len(record["cls_indexes"])).transpose(2, 0, 1)
         if _KEYS[3] in record:
             record[_KEYS[3]] = record[_KEYS[3]].reshape(-1, 4)[:3].reshape(3, 4)
-    except Exception as error:  # SciPy's parser fails in many ways
+    except (KeyError, ValueError) as error:
         raise UserError(
             f"{path}: it should be a MATLAB file (before version 7.3) with cls_indexes, poses as 3×4×N, "
-            f"and intrinsic_matrix ({type(error).__name__}: {error})."
+            f"and intrinsic_matrix ({error}{' is missing' * isinstance(error, KeyError)})."
         ) from None
     return record
 

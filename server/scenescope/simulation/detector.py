@@ -80,7 +80,9 @@ def _detect_object(take: Take, index: int, bias: float, rng: np.random.Generator
     )
     flip = quaternion.from_rotation_vector(np.outer(np.eye(3)[rng.integers(3)], np.pi * flipped))
     wxyz = quaternion.multiply(quaternion.multiply(wobble, truth.wxyz), flip)
+    pivot = Pose(wxyz, position).apply(shape.symmetry.pivot)
     wxyz = quaternion.multiply(wxyz, _any_of(shape.symmetry, count, rng))
+    position = pivot - quaternion.rotate(wxyz, shape.symmetry.pivot)
     scores = np.clip(0.92 - 0.5 * hidden - 0.15 * outlier + rng.normal(0, 0.05, count), 0.01, 1)
     return shape.uncentred(Pose(wxyz, position)), scores, found
 
