@@ -1,20 +1,18 @@
 import { useState } from "preact/hooks";
-import { listRuns } from "../api/http";
 import { ExportDialog } from "../panels/export/ExportDialog";
+import { RunPickers } from "../panels/runs/RunPickers";
 import { SettingsDialog } from "../panels/settings/SettingsDialog";
 import { useShortcuts } from "../shell/keys";
-import { go, href, route } from "../shell/route";
+import { href, route } from "../shell/route";
 import { Dialog } from "../ui/Dialog";
-import { useLoaded } from "../ui/hooks";
 import { Icon } from "../ui/Icon";
 import { count } from "../ui/numbers";
 import type { Session } from "./session";
 
 /** The part of the top bar that needs a server: other runs, new runs and export. */
 export function RunActions({ session }: { session: Session }) {
-  const { path, label, recipe, notices } = session.info;
+  const { recipe, notices } = session.info;
   const [dialog, setDialog] = useState<"settings" | "export" | "notices">();
-  const runs = useLoaded(path, async () => (recipe ? listRuns(recipe.scene) : [])).value;
   const close = () => setDialog(undefined);
   useShortcuts([
     { key: "e", does: "Export", run: () => setDialog("export") },
@@ -23,23 +21,7 @@ export function RunActions({ session }: { session: Session }) {
   return (
     <>
       <span class="muted">/</span>
-      {runs && runs.length > 1 && runs.some((run) => run.path === path) ? (
-        <select
-          aria-label="Run"
-          title="This scene's runs"
-          class="run-picker"
-          value={path}
-          onChange={(event) => go("run", { ...route.value.params, run: event.currentTarget.value })}
-        >
-          {runs.map(({ path, label }) => (
-            <option key={path} value={path}>
-              {label}
-            </option>
-          ))}
-        </select>
-      ) : (
-        <span class="muted clip">{label}</span>
-      )}
+      <RunPickers session={session} />
       <span class="spacer" />
       {notices.length > 0 && (
         <button

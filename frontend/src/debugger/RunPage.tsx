@@ -30,8 +30,10 @@ export function OpenScene() {
   const { value: run, problem } = useLoaded(`${scene} ${detections}`, () => openRun({ scene, detections }));
   useEffect(() => {
     if (run) replace("run", { run, play });
-  }, [run]);
-  return <Interlude title="Scene" waiting="Reading the scene…" problem={problem} />;
+    // The preview shows the same refusal, and asks for what is missing if it can.
+    else if (problem) replace("preview", { scene, detections });
+  }, [run, problem]);
+  return <Interlude title="Scene" waiting="Reading the scene…" />;
 }
 
 /** The bare address leads to the one scene or run that the server was started on, or else to all the scenes. */

@@ -8,11 +8,11 @@ export class PhotoCache {
 
   constructor(
     private readonly source: RunSource,
-    private readonly hasPhoto: boolean[],
+    private readonly hasPhoto: (index: number) => boolean | undefined,
   ) {}
 
   get(index: number): Promise<ImageBitmap> | undefined {
-    if (!this.hasPhoto[index]) return undefined;
+    if (!this.hasPhoto(index)) return undefined;
     const photo = this.#photos.get(index) ?? this.source.photo(index);
     photo.catch(() => this.#photos.delete(index));
     this.#photos.delete(index);

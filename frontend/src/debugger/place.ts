@@ -7,6 +7,9 @@ import { go, type Params, replace, route } from "../shell/route";
 export type Layer = NonNullable<View["layers"]>[number];
 export type Kind = "camera" | "3d" | "collage";
 export type Mode = NonNullable<View["mode"]>;
+export type Tab = "edges" | "findings" | "particles" | "why" | "moves" | "breakpoints" | "what-if" | "file";
+export type Why = "weight" | "particles" | "structures" | "edge";
+export type WhatIf = "drop" | "edit" | "edge" | "settings";
 export type Point = [number, number, number];
 
 const param = (name: string) => computed(() => route.value.params[name]);
@@ -38,6 +41,8 @@ export const place = {
   frame: whole("frame", -Infinity),
   /** Counted from 1; null is the frame's last stage. */
   stage: whole("stage", 1),
+  /** Counted from 1; null is after all the stage's moves. */
+  move: whole("move", 1),
   selected: param("select"),
   kind: computed(() => kinds.value ?? "camera"),
   mode: oneOf<Mode>("mode", ["particles", "aggregate", "particle"]),
@@ -48,9 +53,24 @@ export const place = {
   crop: numbers<Crop>("crop", 4),
   eye: numbers<Point>("eye", 3),
   target: numbers<Point>("target", 3),
+  /** The first and the last frame of the timeline. */
+  zoom: numbers<[number, number]>("zoom", 2),
+  /** The path of the run that this one is compared with. */
+  versus: param("vs"),
+  tab: param("tab"),
+  sort: param("sort"),
+  why: oneOf<Why>("why", ["weight", "particles", "structures", "edge"]),
+  /** The rank of the other particle or structure. */
+  against: whole("against", 1),
+  /** With the selected object, the edge in question. */
+  on: param("on"),
+  whatIf: oneOf<WhatIf>("change", ["drop", "edit", "edge", "settings"]),
+  /** The breakpoints, and the one object that they are of. */
+  until: param("until"),
+  only: param("only"),
 };
 
-type Changes = Record<string, string | number | number[] | null | undefined>;
+export type Changes = Record<string, string | number | number[] | null | undefined>;
 
 function changed(changes: Changes): Params {
   const text = (value: Changes[string]) =>

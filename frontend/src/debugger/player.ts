@@ -1,18 +1,24 @@
 import { signal } from "@preact/signals";
+import type { At } from "../api/messages";
 import { clamp } from "../ui/numbers";
+import { answerTo } from "./answers";
 import { adjust } from "./place";
 import type { Session } from "./session";
 
 // A detector that ran on every fiftieth frame should not leave the screen still for seconds.
 const LONGEST_GAP_SECONDS = 0.5;
 
-/** Moves through a run: by frame, by stage, or with the clock. */
+/** Moves through a run: by frame, by stage, by single move, or with the clock. */
 export class Player {
-  readonly playing = signal(false);
   readonly speed = signal(1);
   #animation = 0;
+  #stepping = Promise.resolve();
 
   constructor(private readonly session: Session) {}
+
+  get playing() {
+    return this.session.playing;
+  }
 
   get last() {
     return this.session.info.frames.length - 1;
@@ -35,11 +41,37 @@ export class Player {
     if (detected[index]) this.seek(index);
   }
 
-  stepStage(by: number) {
-    const count = Math.max(this.session.info.stages.length, 1);
-    const now = this.session.index.value * count + (this.session.stage.value ?? count - 1);
-    const next = clamp(now + by, 0, (this.last + 1) * count - 1);
-    this.seek(Math.floor(next / count), next % count);
+  /** From within a stage's moves, forwards is to that stage's end. */
+  stepStage(by: 1 | -1) {
+    const { index, stage, move } = this.session.at.value;
+    const last = this.session.stages.value.length - 1;
+    const next = (stage ?? last) + (move !== null && by > 0 ? 0 : by);
+    if (next >= 0 && next <= last) this.seek(index, next);
+    else if (index + by >= 0 && index + by <= this.last) this.seek(index + by, by > 0 ? 0 : null);
+  }
+
+  /** Only the filter knows how many moves a stage has. Steps wait their turn, so quick presses all count. */
+  stepMove(direction: 1 | -1) {
+    const { session } = this;
+    this.pause();
+    this.#stepping = this.#stepping
+      .then(async () => {
+        const from = session.settled.value;
+        const isStillThere = () => session.settled.value === from;
+        const to = from && (await answerTo(session, { kind: "step", at: from, unit: "move", direction }, isStillThere));
+        if (to && isStillThere()) adjust(this.placeOf(to));
+      })
+      .catch(session.report);
+  }
+
+  /** As the URL has it. */
+  placeOf({ index, stage = null, move = null }: At) {
+    const isLast = stage === null || stage >= this.session.stagesAt(index).length - 1;
+    return {
+      frame: this.session.info.frames[index],
+      stage: isLast ? null : stage + 1,
+      move: move === null ? null : move + 1,
+    };
   }
 
   toggle() {
@@ -49,14 +81,14 @@ export class Player {
 
   play() {
     const { session } = this;
-    const { times } = session.info;
     const { done, goal } = session.progress.value;
     if (Math.max(done, goal) <= this.last && session.info.resumable) session.runTo(this.last + 1);
     this.pause();
     this.#show(session.index.value === this.last ? 0 : session.index.value, null);
     this.playing.value = true;
 
-    const gapAfter = (index: number) => Math.min((times[index + 1] ?? 0) - (times[index] ?? 0), LONGEST_GAP_SECONDS);
+    const time = (index: number) => session.info.times[index] ?? 0;
+    const gapAfter = (index: number) => Math.min(time(index + 1) - time(index), LONGEST_GAP_SECONDS);
     let owed = 0;
     let before: number | undefined;
     const tick = (now: number) => {
@@ -81,7 +113,6 @@ export class Player {
   }
 
   #show(index: number, stage: number | null) {
-    const { frames, stages } = this.session.info;
-    adjust({ frame: frames[index], stage: stage === null || stage >= stages.length - 1 ? null : stage + 1 });
+    adjust(this.placeOf({ index, stage }));
   }
 }

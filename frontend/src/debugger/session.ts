@@ -1,12 +1,12 @@
 import { batch, computed, effect, signal } from "@preact/signals";
-import type { FrameView, Progress, RunInfo, Timeline, View } from "../api/messages";
-import type { RunSource } from "../source/source";
+import type { At, FrameView, ObjectInfo, Progress, RunInfo, View } from "../api/messages";
+import type { RunSource, Span } from "../source/source";
 import { messageOf } from "../ui/hooks";
+import { Follower } from "./follower";
 import { PhotoCache } from "./photos";
-import { type Layer, place } from "./place";
+import { adjust, type Layer, place } from "./place";
 
-const POLL_MS = { running: 150, idle: 1500 };
-const TIMELINE_MS = 500;
+const SWEEP = "rejuvenate"; // the stage that is made of single moves
 const RUN_AHEAD_FRAMES = 30;
 const MOST_IN_FLIGHT = 2; // the server draws the next frame while the browser paints this one
 
@@ -16,12 +16,18 @@ export interface Shown {
   photo?: ImageBitmap;
 }
 
-const pause = (milliseconds: number) => new Promise((resolve) => setTimeout(resolve, milliseconds));
-
 /** An open run: it follows the URL, pulls what that asks for from the source, and holds it for the panels. */
 export class Session {
   readonly progress;
-  readonly timeline = signal<Timeline>();
+  readonly timeline;
+  /** The run that this one is compared with. */
+  readonly other = signal<Follower>();
+  readonly playing = signal(false);
+  /** The particle whose latest move is drawn, and the edit of the scene file that is; panels set them. */
+  readonly ghost = signal<number>();
+  readonly draft = signal<string>();
+  /** While a panel lists one block's particles, the rank in the URL is among those. */
+  readonly block = signal<number>();
   readonly shown = signal<Shown>();
   readonly problem = signal<string>();
   /** Whether a picture has been asked for and has not come. */
@@ -34,10 +40,13 @@ export class Session {
     place.frame.value === null ? Math.max(this.info.detected.indexOf(true), 0) : this.indexOf(place.frame.value),
   );
 
+  readonly stages = computed(() => this.stagesAt(this.index.value));
+  readonly hasMoves = computed(() => this.stages.value.includes(SWEEP));
+
   /** Counted from 0; null is the last, which is the one that is recorded. */
   readonly stage = computed(() => {
     const stage = place.stage.value;
-    return stage !== null && stage < this.info.stages.length ? stage - 1 : null;
+    return stage !== null && stage < this.stages.value.length ? stage - 1 : null;
   });
 
   readonly mode = computed(() => place.mode.value ?? (this.info.still ? "aggregate" : "particles"));
@@ -53,43 +62,82 @@ export class Session {
     mode: this.mode.value,
     layers: this.layers.value as Layer[],
     particle: place.particle.value ?? 1,
+    block: this.mode.value === "particle" ? this.block.value : undefined,
     structure: place.structure.value,
     trees: Math.min(place.trees.value ?? 3, this.info.most_trees),
   }));
 
-  /** A recorded frame shows at once, but its earlier stages only after the filter has been through it. */
-  readonly #readiness = computed(() => {
-    const { done, reached } = this.progress.value;
-    return this.index.value >= done
-      ? "unfiltered"
-      : this.stage.value !== null && this.index.value >= reached
-        ? "unreplayed"
-        : "ready";
+  /** The timeline's stretch of the run, if it is not the whole. */
+  readonly zoom = computed(() => {
+    const [first, last] = place.zoom.value?.map((frame) => this.indexOf(frame)) ?? [];
+    return first !== undefined && last !== undefined && first < last ? ([first, last + 1] as Span) : undefined;
   });
+  readonly window = computed<Span>(() => this.zoom.value ?? [0, this.info.frames.length]);
+
+  readonly #isFiltered = computed(() => this.index.value < this.progress.value.done);
+  readonly #isOtherFiltered = computed(() => this.index.value < (this.other.value?.progress.value.done ?? 0));
+
+  readonly at = computed<At>(() => {
+    const isSweep = this.stages.value.at(this.stage.value ?? -1) === SWEEP;
+    const move = isSweep && place.move.value !== null ? place.move.value - 1 : null;
+    return { index: this.index.value, stage: this.stage.value, move };
+  });
+  /** The place, if the filter has been there and playback stands still: only then is it worth asking about. */
+  readonly settled = computed(() => (this.playing.value || !this.#isFiltered.value ? undefined : this.at.value));
+
+  readonly #seen = signal<ObjectInfo[]>([]);
+  /** All that the run has had so far, whether or not they are in this frame. */
+  readonly objects = computed(() => {
+    const all = [...this.#seen.value, ...(this.timeline.value?.lanes.map(({ object }) => object) ?? [])];
+    return [...new Map(all.map((object) => [object.name, object])).values()];
+  });
+
+  readonly #run: Follower;
   readonly #photos: PhotoCache;
-  readonly #stopPulling: () => void;
+  readonly #stops: (() => void)[];
   #open = true;
   #asked = 0;
   #answered = 0;
   #inFlight = 0;
   #behind = false;
-  #wake = () => {};
 
   constructor(
     readonly source: RunSource,
-    readonly info: RunInfo,
+    info: RunInfo,
     progress: Progress,
   ) {
-    this.progress = signal(progress);
-    this.#photos = new PhotoCache(source, info.photos);
-    this.#stopPulling = effect(() => {
-      void [source.outage.value, this.index.value, this.stage.value, this.view.value, this.#readiness.value];
-      queueMicrotask(() => {
-        this.#summonFilter();
-        this.#pull();
-      });
-    });
-    this.#follow().catch(this.#report);
+    this.#run = new Follower(source, info, progress);
+    this.progress = this.#run.progress;
+    this.timeline = this.#run.timeline;
+    this.#photos = new PhotoCache(source, (index) => this.info.photos[index]);
+    this.#stops = [
+      effect(() => {
+        void [source.outage.value, this.at.value, this.view.value, this.ghost.value, this.draft.value];
+        void [this.#isFiltered.value, this.#isOtherFiltered.value];
+        queueMicrotask(() => {
+          this.#summonFilter();
+          this.#pull();
+        });
+      }),
+      effect(() => this.#compareWith(place.versus.value)),
+    ];
+    this.#run.follow(this.zoom).catch(this.report);
+  }
+
+  get info(): RunInfo {
+    return this.#run.info.value;
+  }
+
+  async reread() {
+    this.#run.info.value = await this.source.info();
+  }
+
+  stagesAt(index: number): string[] {
+    return this.info.spans?.findLast((span) => span.index <= index)?.stages ?? this.info.stages;
+  }
+
+  objectNamed(name: string): ObjectInfo {
+    return this.objects.value.find((object) => object.name === name) ?? { ...this.info.world, name, label: name };
   }
 
   /** A frame's place in the run; an id that the run lacks goes to the next that it has. */
@@ -100,28 +148,50 @@ export class Session {
 
   close() {
     this.#open = false;
-    this.#stopPulling();
-    this.source.close();
+    for (const stop of this.#stops) stop();
+    this.#run.close();
   }
 
-  runTo(frames: number) {
-    this.source.filter?.runTo(frames).then(() => this.#wake(), this.#report);
+  async runTo(frames: number) {
+    await this.source.filter?.runTo(frames).then(() => this.#run.wake(), this.report);
   }
 
   cancel() {
-    this.source.filter?.cancel().then(() => this.#wake(), this.#report);
+    this.source.filter?.cancel().then(() => this.#run.wake(), this.report);
   }
 
-  readonly #report = (error: unknown) => {
+  readonly report = (error: unknown) => {
     this.problem.value = messageOf(error);
   };
 
+  /** Returns what ends the comparison. */
+  #compareWith(path?: string) {
+    const source = path ? this.source.sibling?.(path) : undefined;
+    if (!source) return undefined;
+    let wanted = true;
+    Follower.open(source)
+      .then((other) => {
+        if (!wanted) return;
+        this.other.value = other;
+        return other.follow(this.zoom);
+      })
+      .catch((error) => {
+        if (!wanted) return;
+        adjust({ vs: null });
+        this.report(error);
+      });
+    return () => {
+      wanted = false;
+      (this.other.peek() ?? source).close();
+      this.other.value = undefined;
+    };
+  }
+
   /** Going where a stopped filter has not been sends it there. */
   #summonFilter() {
-    const [readiness, index] = [this.#readiness.value, this.index.value];
-    const canHelp = readiness === "unreplayed" || (readiness === "unfiltered" && this.info.resumable);
-    if (canHelp && this.#open && !this.source.outage.value && index >= this.progress.value.goal)
-      this.runTo(index + RUN_AHEAD_FRAMES);
+    const index = this.index.value;
+    const canHelp = !this.#isFiltered.value && this.info.resumable && this.#open && !this.source.outage.value;
+    if (canHelp && index >= this.progress.value.goal) this.runTo(index + RUN_AHEAD_FRAMES);
   }
 
   /** Asks only for the newest place, so frames that go by while the tab is busy are dropped, never queued. */
@@ -134,7 +204,14 @@ export class Session {
     this.waiting.value = true;
     try {
       const [view, photo] = await Promise.all([
-        this.source.view({ index, stage: this.stage.value, view: this.view.value }),
+        this.source.view({
+          ...this.at.value,
+          stage: this.stage.value,
+          view: this.view.value,
+          ghost: this.playing.value ? undefined : this.ghost.value,
+          other: this.#isOtherFiltered.value ? this.other.value?.info.value.path : undefined,
+          draft: this.draft.value,
+        }),
         place.kind.value === "3d"
           ? undefined
           : this.#photos.get(index)?.catch((error) => {
@@ -144,36 +221,18 @@ export class Session {
       ]);
       if (number < this.#answered) return;
       this.#answered = number;
+      this.#behind ||= !!view.replaying && number === this.#asked; // asking again carries the replay on
       batch(() => {
         this.shown.value = { view, photo };
-        this.problem.value = problem;
+        this.problem.value = problem ?? view.caveat ?? undefined;
+        const fresh = view.objects.filter(({ name }) => !this.#seen.value.some((seen) => seen.name === name));
+        if (fresh.length > 0) this.#seen.value = [...this.#seen.value, ...fresh];
       });
     } catch (error) {
-      this.#report(error);
+      this.report(error);
     } finally {
       this.waiting.value = --this.#inFlight > 0;
       if (this.#behind) this.#pull();
-    }
-  }
-
-  /** Another tab or the command line may extend the run too, so even an idle one is looked at now and then. */
-  async #follow() {
-    let charted = { done: -1, next: 0 };
-    while (this.#open) {
-      const progress = await this.source.progress();
-      if (JSON.stringify(progress) !== JSON.stringify(this.progress.value)) this.progress.value = progress;
-      if (progress.done !== charted.done && (!progress.running || performance.now() > charted.next)) {
-        const start = performance.now();
-        this.timeline.value = await this.source.timeline();
-        // The longer a timeline takes to make, the less often it is asked for.
-        charted = { done: progress.done, next: start + Math.max(TIMELINE_MS, 10 * (performance.now() - start)) };
-      }
-      await Promise.race([
-        pause(POLL_MS[progress.running ? "running" : "idle"]),
-        new Promise<void>((wake) => {
-          this.#wake = wake;
-        }),
-      ]);
     }
   }
 }

@@ -17,7 +17,7 @@ const KEY_NAMES: Record<string, string> = {
 
 function KeyList({ onClose }: { onClose(): void }) {
   return (
-    <Dialog title="Keys" onClose={onClose}>
+    <Dialog title="Keys" wide onClose={onClose}>
       <dl class="dialog-body key-list">
         {shortcutGroups.value
           .toSorted((a, b) => b.current.length - a.current.length)
@@ -25,9 +25,12 @@ function KeyList({ onClose }: { onClose(): void }) {
           .map(({ key, does }) => (
             <div key={key} class="row">
               <dt>
-                {key.split(/(?<=Shift)\+/).map((part) => (
-                  <kbd key={part}>{KEY_NAMES[part] ?? part}</kbd>
-                ))}
+                {key
+                  .replace(/^[A-Z]$/, (letter) => `Shift+${letter.toLowerCase()}`)
+                  .split(/(?<=Shift)\+/)
+                  .map((part) => (
+                    <kbd key={part}>{KEY_NAMES[part] ?? part}</kbd>
+                  ))}
               </dt>
               <dd>{does}</dd>
             </div>

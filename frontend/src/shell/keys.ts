@@ -36,9 +36,14 @@ addEventListener("keydown", (event) => {
   if (event.key === "Tab") usingPointer = false;
   const target = event.target as Element;
   if (event.defaultPrevented || event.ctrlKey || event.metaKey || event.altKey) return;
-  if (document.querySelector("dialog[open]") || target.matches("input:not([type=range]), select, textarea")) return;
+  if (
+    document.querySelector("dialog[open]") ||
+    target.matches("input:not([type=range], [type=checkbox]), select, textarea")
+  )
+    return;
   // Space presses a button that was reached with Tab, but not again one that was just clicked.
   if (event.key === " " && !usingPointer && target.matches("button")) return;
+  if (event.key === " " && target.matches("[type=checkbox]")) return;
   const key = event.key === " " ? "Space" : event.shiftKey && event.key.length > 1 ? `Shift+${event.key}` : event.key;
   const shortcut = shortcutGroups.value.flatMap((group) => group.current).find((other) => other.key === key);
   if (!shortcut) return;

@@ -14,13 +14,15 @@ export function serverSource(run: string): RunSource {
     outage: socket.outage,
     info: () => socket.ask({ kind: "info" }),
     progress: () => socket.ask({ kind: "progress" }),
-    timeline: () => socket.ask({ kind: "timeline" }),
+    timeline: (span) => socket.ask({ kind: "timeline", start: span?.[0], stop: span?.[1] }),
     view: (view) => socket.ask({ kind: "view", ...view }),
     photo: async (index) => {
       const { data, media_type } = await socket.ask<Photo>({ kind: "photo", index });
       return createImageBitmap(new Blob([data], { type: media_type }));
     },
     filter: { runTo: (frames) => command("runs/resume", frames), cancel: () => command("runs/cancel") },
+    ask: (question) => socket.ask(question),
+    sibling: serverSource,
     close: () => socket.close(),
   };
 }

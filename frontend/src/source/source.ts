@@ -1,5 +1,29 @@
 import type { ReadonlySignal } from "@preact/signals";
+import type * as messages from "../api/messages";
 import type { FrameView, Progress, RunInfo, Timeline, ViewRequest } from "../api/messages";
+
+/** Frames by index, from `start` up to `stop`. */
+export type Span = [start: number, stop: number];
+
+/** By kind of question, what comes back. */
+export interface Answers {
+  step: messages.At;
+  particles: messages.ParticleTable[];
+  ancestry: messages.Ancestor[];
+  moves: messages.Move[];
+  why: messages.Waterfall;
+  "why structure": messages.Waterfall;
+  "why not": messages.Waterfall;
+  edges: messages.Edges;
+  findings: messages.Finding[];
+  trials: messages.Finding[];
+  detections: messages.DetectionRow[];
+  hit: messages.Hit | null;
+  difference: messages.Difference | null;
+  inputs: string[];
+}
+
+export type Asking<Kind extends keyof Answers> = messages.Question["request"] & { kind: Kind };
 
 /** All that a panel may know of a run. A server stands behind it, or data embedded in the page could. */
 export interface RunSource {
@@ -7,7 +31,7 @@ export interface RunSource {
   readonly outage: ReadonlySignal<string | undefined>;
   info(): Promise<RunInfo>;
   progress(): Promise<Progress>;
-  timeline(): Promise<Timeline>;
+  timeline(span?: Span): Promise<Timeline>;
   view(request: Omit<ViewRequest, "kind">): Promise<FrameView>;
   /** The photo of the frame at this index. */
   photo(index: number): Promise<ImageBitmap>;
@@ -17,5 +41,9 @@ export interface RunSource {
     runTo(frames: number): Promise<void>;
     cancel(): Promise<void>;
   };
+  /** Absent where there is no record or filter to ask. */
+  ask?<Kind extends keyof Answers>(question: Asking<Kind>): Promise<Answers[Kind] | messages.Replaying>;
+  /** Another run of the same server. */
+  sibling?(run: string): RunSource;
   close(): void;
 }

@@ -8,6 +8,14 @@ export const GLOSSARY = {
   "Median distance": "From the camera to the detections. If it is far from what you expect, a unit is wrong.",
   Detector: "The results file whose poses the filter is given.",
   Seed: "Fixes the random numbers: the same seed and settings give the same run.",
+  sampled: "The share of the particles' weight that has the edge.",
+  exact:
+    "The edge's probability given the particles' poses, summed over every tree. A gap between the two is the sampler's error.",
+  "Sample size": "The effective sample size: how many equal particles the weighted ones are worth.",
+  Ancestry: "The particle that this one came from, stage by stage, back through ten frames.",
+  "Log weight": "The logarithm of the particle's weight. Only its difference from other particles' matters.",
+  "Log odds": "The logarithm of how many times likelier the first is than the second.",
+  nats: "Natural logarithms of a probability ratio: 1 nat is 2.7 times as likely, and 7 nats a thousand times.",
   world: "Rests on nothing: the object floats, is held, or stands on something that is not tracked.",
 };
 

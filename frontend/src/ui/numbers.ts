@@ -15,3 +15,13 @@ export function figure(value: number): string {
   const size = Math.abs(value);
   return value.toFixed(size >= 100 || size === 0 ? 0 : size >= 10 ? 1 : 2).replace("-", "−");
 }
+
+export const millimetres = (metres: number) => `${figure(1000 * metres)} mm`;
+
+/** For terms that add up: with their sign, and to the same place unless they are large. */
+export function signed(value: number): string {
+  if (Number.isNaN(value)) return "–";
+  const size = Math.abs(value);
+  const digits = size === Infinity ? "∞" : size >= 1e6 ? size.toExponential(1) : size.toFixed(size >= 1000 ? 0 : 2);
+  return digits === "0.00" ? digits : `${value < 0 ? "−" : "+"}${digits}`;
+}

@@ -2,18 +2,20 @@
 
 import threading
 from contextlib import suppress
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import lru_cache
 from pathlib import Path
 
 from scenescope import limits
 from scenescope.access import UNRESTRICTED
 from scenescope.api.derived import Derived
+from scenescope.api.drafts import Drafts
 from scenescope.api.library import Library
 from scenescope.api.messages import Recipe, RunCard
 from scenescope.api.subjects import OpenRun, OpenStill, Subject
 from scenescope.api.worker import Workers
 from scenescope.errors import UserError
+from scenescope.runs.changes import Change
 from scenescope.runs.header import HEADER, LOGS, SUMMARIES, Header, find_run
 from scenescope.runs.log import Log
 from scenescope.runs.still import is_still
@@ -22,6 +24,7 @@ from scenescope.settings import resolve_settings
 from sgcore.presets import PRESETS
 
 _MOST_OPEN = 16
+_EDITED = "edited scene file"
 
 
 class Catalogue:
@@ -29,6 +32,7 @@ class Catalogue:
         self._library, self._workers, self._workspace = library, workers, Workspace(library.workspace)
         self._opened = lru_cache(_MOST_OPEN)(self._open)
         self._stills = Derived(library, OpenStill, _MOST_OPEN)
+        self.drafts = Drafts(library)
         self._starting = threading.Lock()  # two tabs that open one scene share one run
 
     def headers(self) -> dict[Path, Header]:
@@ -70,6 +74,7 @@ class Catalogue:
                 for name, old in (self._workspace.runs() if recipe.settings is None else {}).items()
                 if (old.scene_path, old.detections_path, old.settings, old.seed) == wanted
                 and old.frame_count == len(sequence.frames)
+                and not (old.parent or old.changes)
                 and not old.changed_sources()
             )
             if (folder := next(earlier, None)) is None:
@@ -78,9 +83,60 @@ class Catalogue:
                 )
                 made.close()
                 folder = made.folder
-        run = self.open_run(str(folder))
-        if run.progress().done < len(sequence.frames):
-            run.run_to(len(sequence.frames))
+        return self._finish(folder)
+
+    def start_edited(self, recipe: Recipe, text: str) -> Path:
+        """A run of the editor's text, with the settings that it states. No file is changed."""
+        sequence = self.drafts.get(self.drafts.add(recipe, text))
+        if is_still(sequence):
+            raise UserError("This text names no detections, so there is nothing to filter.")
+        settings = resolve_settings(sequence.model or recipe.settings)
+        limits.check_particles(settings.particles, len(sequence.scene.objects))
+        scene, detections = self._library.path(recipe.scene), recipe.detections
+        made = self._workspace.create(
+            sequence,
+            settings,
+            recipe.seed,
+            name=_EDITED,
+            scene_path=scene,
+            detections_path=self._library.path(detections) if detections else None,
+        )
+        made.close()
+        replace(made.header, changes=[_EDITED]).write(made.folder)
+        return self._finish(made.folder)
+
+    def fork(self, text: str, index: int, changes: list[Change]) -> Path:
+        self._workers.warm_up()
+        parent = self.open_run(text)
+        # A run in the workspace is trusted with the files that it names, so forking must not lend a run that trust.
+        if parent.files is not UNRESTRICTED:
+            images = (parent.run.frame(each).image for each in range(parent.run.frame_count))
+            for path in (*map(Path, parent.run.header.sources), *filter(None, images)):
+                parent.files.check(path)
+        made = self._workspace.fork(parent.run, index, changes)
+        made.close()
+        return self._finish(made.folder)
+
+    def rename(self, text: str, name: str) -> None:
+        subject = self._own(text)
+        self._workspace.rename(subject.run.folder.name, name)
+        subject.run.header = Header.read(subject.run.folder)
+        subject.label = _label(subject.run.header)
+
+    def delete(self, text: str) -> None:
+        folder = self._own(text).run.folder
+        self._workers.dismiss(folder)
+        self._workspace.delete(folder.name)
+
+    def _own(self, text: str) -> OpenRun:
+        if not (subject := self.open_run(text)).is_ours:
+            raise UserError(f"{text} is outside the workspace, so the app leaves it as it is.")
+        return subject
+
+    def _finish(self, folder: Path) -> Path:
+        subject = self.open_run(str(folder))
+        if (progress := subject.progress()).done < progress.total:
+            subject.run_to(progress.total)
         return folder
 
     def _header(self, folder: Path) -> Header:
@@ -99,7 +155,7 @@ class Catalogue:
         recipe = None
         if header.scene_path and header.settings and all(map(library.access.allows, inputs)):
             recipe = Recipe(header.scene_path, header.detections_path, header.settings, header.seed)
-        return OpenRun(folder, _label(header), recipe, images, self._workers, may_write=is_ours)
+        return OpenRun(folder, _label(header), recipe, images, self._workers, is_ours, library.workspace)
 
 
 def run_card(folder: Path, header: Header) -> RunCard:
@@ -113,5 +169,6 @@ def _label(header: Header) -> str:
     preset = PRESETS.get(settings.get("preset", ""))
     defaults = asdict(preset()) if preset else settings
     changes = [f"{key} {value}" for key, value in settings.items() if value != defaults.get(key)]
+    changes = [] if header.parent else changes  # a fork's name says what was changed
     detector = [Path(header.detections_path).stem] if header.detections_path else []
     return " · ".join([*detector, header.name, *changes, *([f"seed {header.seed}"] if header.seed else [])])

@@ -19,13 +19,15 @@ _ERROR_HINT = (
 _SPREAD_HINT = "The root mean square spread of the particles. Of the highlighted object, or else the mean of all."
 
 
-def timeline_message(recorded: history.Timeline, palette: Palette, frame_count: int) -> Timeline:
-    return _Charts(recorded, palette, max(math.ceil(frame_count / MOST_COLUMNS), 1)).message()
+def timeline_message(recorded: history.Timeline, palette: Palette, stop: int, start: int = 0) -> Timeline:
+    """Of the frames from `start` up to `stop`, as far as they are finished."""
+    return _Charts(recorded, palette, slice(start, stop)).message()
 
 
 class _Charts:
-    def __init__(self, recorded: history.Timeline, palette: Palette, frames_per_column: int) -> None:
-        self._recorded, self._palette, self._width = recorded, palette, frames_per_column
+    def __init__(self, recorded: history.Timeline, palette: Palette, span: slice) -> None:
+        self._recorded, self._palette, self._span = recorded, palette, span
+        self._width: int = max(math.ceil((span.stop - span.start) / MOST_COLUMNS), 1)
         lanes = (lane for lane in recorded.lanes if lane.name != TABLE_NAME)
         self._lanes = sorted(lanes, key=lambda lane: palette.place(lane.name))
 
@@ -61,7 +63,7 @@ class _Charts:
             ),
         ]
         shown = [plot for plot in plots if any(np.isfinite(curve.values).any() for curve in plot.curves)]
-        return Timeline(self._width, [self._lane(lane) for lane in self._lanes], shown)
+        return Timeline(self._width, [self._lane(lane) for lane in self._lanes], shown, self._span.start)
 
     def _lane(self, lane: history.Lane) -> Lane:
         parents = sorted(lane.parents, key=lambda name: (name == WORLD_NAME, self._palette.place(name)))
@@ -86,6 +88,7 @@ class _Charts:
         return Plot(f"{quantity} spread", unit, _SPREAD_HINT, True, curves)
 
     def _columns(self, values: Floats) -> Floats:
+        values = values[self._span]
         return np.append(values, [np.nan] * (-len(values) % self._width)).reshape(-1, self._width)
 
     def _mean(self, values: Floats) -> Floats:

@@ -1,12 +1,18 @@
 """All that crosses between the server and the page. The page's types are generated from these; see `schema`."""
 
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, field
+from typing import Annotated, Literal
 
+from pydantic import Discriminator
+
+from scenescope.api.questions import Outcome, Query
 from scenescope.figures.overlay import Cell
 from scenescope.figures.primitives import Drawing
 from scenescope.figures.structures import Tree
 from scenescope.figures.view import Kind, Layer, Point, View
+from scenescope.inquiry.breakpoints import Breakpoint, Hit
+from scenescope.runs.changes import Change
+from scenescope.runs.forks import Difference
 from sgcore.arrays import Floats
 
 SettingValue = bool | int | float | str | None
@@ -159,6 +165,15 @@ class PresetForm:
 
 
 @dataclass(frozen=True)
+class Span:
+    """What holds from one frame on. A fork on settings has several."""
+
+    index: int
+    stages: list[str]
+    settings: dict[str, SettingValue] | None
+
+
+@dataclass(frozen=True)
 class RunInfo:
     """A still scene counts as a finished run of one frame."""
 
@@ -178,12 +193,18 @@ class RunInfo:
     most_trees: int
     world: ObjectInfo
     notices: list[str]
+    name: str = ""
+    editable: bool = False  # it can be renamed and deleted
+    spans: list[Span] = field(default_factory=list)
+    changes: list[str] = field(default_factory=list)  # of a fork, and of those that it descends from
+    forked_at: int | None = None
+    why_no_replay: str | None = None
 
 
 @dataclass(frozen=True)
 class Progress:
     done: int  # frames in the record
-    reached: int  # frames that the filter has been through, which is behind `done` while it replays an earlier run
+    total: int  # frames of input, which grow in a run that is being logged
     goal: int
     running: bool
     problem: str | None
@@ -215,6 +236,21 @@ class FrameView:
     particle_probability: float
     trees: list[Tree]
     parents: dict[str, dict[str, float]]
+    move: int | None = None  # None: after all the stage's moves
+    moves: int = 0  # in the stage, if it was replayed
+    ghost: str | None = None  # the move that is drawn, in words
+    replaying: int = 0  # frames to replay before what was asked for; until then this is the frame as recorded
+    caveat: str | None = None  # why it will stay so
+
+
+@dataclass(frozen=True)
+class DetectionRow:
+    row: int
+    object: ObjectInfo  # the one that it was given to, or else its class
+    score: float
+    distance: float  # metres from the camera
+    offset: float | None  # metres from its object's mean
+    inlier_probability: float | None
 
 
 @dataclass(frozen=True)
@@ -259,6 +295,7 @@ class Timeline:
     frames_per_column: int
     lanes: list[Lane]
     plots: list[Plot]
+    start: int = 0  # the index of the first column's first frame
 
 
 @dataclass(frozen=True)
@@ -267,26 +304,53 @@ class ViewRequest:
     index: int
     stage: int | None
     view: View
+    move: int | None = None
+    ghost: int | None = None  # the particle whose latest move is drawn
+    other: str | None = None  # the run whose boxes are drawn too
+    draft: str | None = None  # the key of an edit of the scene file
 
 
 @dataclass(frozen=True)
-class PhotoRequest:
-    kind: Literal["photo"]
+class FrameRequest:
+    kind: Literal["photo", "detections"]
     index: int
 
 
 @dataclass(frozen=True)
+class TimelineRequest:
+    kind: Literal["timeline"]
+    start: int = 0
+    stop: int | None = None
+
+
+@dataclass(frozen=True)
+class HitRequest:
+    kind: Literal["hit"]
+    breakpoints: list[Breakpoint]
+    after: int
+
+
+@dataclass(frozen=True)
+class DifferenceRequest:
+    kind: Literal["difference"]
+    other: str
+
+
+@dataclass(frozen=True)
 class PlainRequest:
-    kind: Literal["info", "progress", "timeline"]
+    kind: Literal["info", "progress", "findings", "inputs"]
 
 
 @dataclass(frozen=True)
 class Question:
     id: int
-    request: ViewRequest | PhotoRequest | PlainRequest
+    request: Annotated[
+        ViewRequest | FrameRequest | TimelineRequest | HitRequest | DifferenceRequest | PlainRequest | Query,
+        Discriminator("kind"),
+    ]
 
 
-Answer = RunInfo | Progress | Timeline | FrameView | Photo
+Answer = RunInfo | Progress | Timeline | FrameView | Photo | list[DetectionRow] | list[str] | Hit | Difference | Outcome
 
 
 @dataclass(frozen=True)
@@ -297,12 +361,36 @@ class Reply:
 
 
 @dataclass(frozen=True)
+class Fork:
+    run: str
+    index: int
+    changes: list[Annotated[Change, Discriminator("kind")]]
+
+
+@dataclass(frozen=True)
+class SceneText:
+    path: str
+    text: str
+    writable: bool
+
+
+@dataclass(frozen=True)
+class SceneEdit:
+    recipe: Recipe
+    text: str
+    original: str = ""  # to save: the text that the editor began with
+
+
+@dataclass(frozen=True)
 class ExportRequest:
     run: str
     index: int
     stage: int | None
     view: View
     format: str
+    move: int | None = None
+    frames: tuple[int, int] | None = None  # the first and the last index
+    stages: bool = False
 
 
 @dataclass(frozen=True)
@@ -310,3 +398,26 @@ class ExportPlan:
     file_name: str
     command: str
     formats: list[str]  # all that this view can be saved as
+    is_long: bool  # if so it comes from /export/stream
+
+
+@dataclass(frozen=True)
+class ExportNews:
+    """The progress of a long export. The last ones carry the file, and it is whole once all of `total` is `done`."""
+
+    doing: str
+    done: int
+    total: int
+    piece: bytes | None = None
+    problem: str | None = None
+
+
+@dataclass(frozen=True)
+class Embedded:
+    """What an exported page knows of its run, beside the frames' views and photos."""
+
+    info: RunInfo
+    timeline: Timeline
+    frames_per_chunk: int
+    frame: int | None  # with `view`, where it opens
+    view: View

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from PIL import ExifTags, Image
 
-from scenescope import limits
 from scenescope.api.messages import Photo
 from scenescope.errors import UserError
+from scenescope.formats.images import image_file, open_image
 
 _SHOWN_AS_THEY_ARE = {"PNG", "JPEG", "WEBP"}
 
@@ -15,11 +15,10 @@ _SHOWN_AS_THEY_ARE = {"PNG", "JPEG", "WEBP"}
 def read_photo(path: Path, width: int | None = None) -> Photo:
     """Whatever is not an image is refused, so this cannot be used to read other files."""
     try:
-        with Image.open(path) as image:
-            limits.check(image.width * image.height, limits.IMAGE_PIXELS, "pixels", path, "Scale the images down.")
+        with open_image(path) as image:
             # A browser would turn a photo by its EXIF tag, away from the intrinsics. This call leaves a PNG undecoded.
             is_turned = Image.Image.getexif(image).get(ExifTags.Base.Orientation, 1) != 1
-            if image.format in _SHOWN_AS_THEY_ARE and not is_turned and width is None:
+            if image.format in _SHOWN_AS_THEY_ARE and not is_turned and width is None and image_file(path) == path:
                 return Photo(Image.MIME[image.format], path.read_bytes())
             if width is not None:
                 image.thumbnail((width, width))

@@ -7,18 +7,24 @@ from typing import Protocol
 
 from scenescope.access import Access
 from scenescope.api.charts import timeline_message
-from scenescope.api.messages import FrameView, Progress, Recipe, RunInfo, Timeline
-from scenescope.api.views import frame_view, object_info
+from scenescope.api.drafts import redrafted
+from scenescope.api.growth import FrameIndex, History
+from scenescope.api.messages import DetectionRow, FrameView, Progress, Recipe, RunInfo, Span, Timeline, ViewRequest
+from scenescope.api.questions import BeliefQuery, Outcome, Query, Replayed, Replaying, put
+from scenescope.api.views import detection_rows, frame_view, object_info
 from scenescope.api.worker import Workers
 from scenescope.belief import Belief, Moment
 from scenescope.errors import UserError
+from scenescope.figures import ghosts, primitives
 from scenescope.figures.palette import Palette
-from scenescope.figures.view import DEFAULT_LAYERS, LAYERS, MOST_TREES, Layer, View
+from scenescope.figures.view import DEFAULT_LAYERS, LAYERS, MOST_TREES, Layer
+from scenescope.formats.images import has_image, image_file
+from scenescope.inquiry import At, Inquiry
 from scenescope.runs.record import Run
 from scenescope.runs.still import still_moment
 from scenescope.sequence import Sequence
 from scenescope.settings import resolve_settings
-from scenescope.timeline import Timeline as History
+from scenescope.timeline import Timeline as Recorded
 from sgcore.model.settings import ThesisSettings
 from sgcore.scene import WORLD_NAME, Scene
 
@@ -29,14 +35,14 @@ class Subject(Protocol):
 
     def progress(self) -> Progress: ...
 
-    def timeline(self) -> Timeline: ...
+    def timeline(self, start: int = 0, stop: int | None = None) -> Timeline: ...
 
-    def history(self) -> History | None: ...
+    def history(self) -> Recorded | None: ...
 
-    def view(self, index: int, stage: int | None, view: View) -> FrameView:
-        """At once, with the nearest that there is: the last stage for one not yet replayed, or the bare frame."""
+    def view(self, request: ViewRequest, draft: Sequence | None = None, other: Run | None = None) -> FrameView:
+        """Soon, with the nearest that there is: the recorded frame for a stage not yet replayed, or the bare frame."""
 
-    def moment(self, index: int, stage: int | None) -> Moment:
+    def moment(self, index: int, stage: int | None, move: int | None = None) -> Moment:
         """Exactly this one, or a refusal."""
 
     def photo(self, index: int) -> Path | None: ...
@@ -46,118 +52,161 @@ class OpenRun:
     """Shared by every tab that shows the run."""
 
     def __init__(
-        self, folder: Path, label: str, recipe: Recipe | None, images: Access, workers: Workers, may_write: bool
+        self,
+        folder: Path,
+        label: str,
+        recipe: Recipe | None,
+        files: Access,
+        workers: Workers,
+        is_ours: bool,
+        workspace: Path,
     ) -> None:
-        self._run, self._label, self._recipe, self._images = Run(folder), label, recipe, images
-        self._workers, self._may_write = workers, may_write and self._run.header.can_replay
-        self._timeline_of = lru_cache(1)(self._chart)
-        self._stage_belief = lru_cache(2)(self._replay)
+        self.run, self.label, self.files, self.is_ours = Run(folder), label, files, is_ours
+        self._recipe, self._workers, self._workspace = recipe, workers, workspace
+        self._frames, self._history = FrameIndex(self.run, self._readable), History(self.run)
 
-    @cached_property
+    @property
     def info(self) -> RunInfo:
-        run, has_truth = self._run, False
-        ids, times, photos, detected = [], [], [], []
-        for frame in map(run.frame, range(run.frame_count)):
-            ids.append(frame.observation.frame)
-            times.append(frame.observation.time)
-            photos.append(self._readable(frame.image) is not None)
-            detected.append(bool(frame.observation.detections))
-            has_truth |= frame.truth is not None
+        run, header = self.run, self.run.header
+        run.refresh()
+        ids, times, photos, detected = self._frames.columns()
         if not ids:
             raise UserError(f"{run.folder}: this run has no frames yet. Reload once it has one.")
+        starts = [0, *(span["index"] for span in header.later)]
         return RunInfo(
             path=str(run.folder),
-            title=run.header.scene,
-            label=self._label,
+            title=header.scene,
+            label=self.label,
             still=False,
             recipe=self._recipe,
-            resumable=self._may_write,
+            resumable=self.is_ours and header.can_replay,
             frames=ids,
             times=times,
             photos=photos,
             detected=detected,
-            stages=run.header.stages,
-            layers=_layers(run.scene, set() if has_truth else {"truth"}),
+            stages=header.stages,
+            layers=_layers(run.scene, set() if self._frames.has_truth else {"truth"}),
             default_layers=list(DEFAULT_LAYERS),
             most_trees=MOST_TREES,
             world=object_info(Palette(run.scene), WORLD_NAME),
-            notices=run.header.notices,
+            notices=header.notices,
+            name=header.name,
+            editable=self.is_ours,
+            spans=[Span(index, header.stages_at(index), header.settings_at(index)) for index in starts],
+            changes=header.changes,
+            forked_at=header.forked_at,
+            why_no_replay=header.why_no_replay,
         )
 
     def progress(self) -> Progress:
-        if (worker := self._workers.find(self._run.folder)) is None:
-            return Progress(self._run.refresh(), 0, 0, False, None)
-        # Read before the record, so that a worker that has just finished is not seen beside a record that has not.
-        reached, running = worker.reached, worker.running
-        return Progress(self._run.refresh(), reached, worker.goal, running, worker.problem)
+        worker, done = self._workers.find(self.run.folder), self.run.refresh()
+        goal, problem = (worker.goal, worker.problem) if worker else (0, None)
+        return Progress(done, self.run.frame_count, goal, done < goal and not problem, problem)
 
     def run_to(self, frames: int) -> None:
-        run = self._run
-        most = run.frame_count if self._may_write else run.refresh()
-        worker = self._workers.get(run.folder, self._may_write)
-        worker.aim_at(max(worker.goal, min(frames, most)))
+        if self.is_ours and self.run.header.can_replay:
+            worker = self._workers.get(self.run.folder, self._workspace)
+            worker.aim_at(max(worker.goal, min(frames, self.run.frame_count)))
 
     def cancel(self) -> None:
-        if worker := self._workers.find(self._run.folder):
+        if worker := self._workers.find(self.run.folder):
             worker.aim_at(0)
 
-    def history(self) -> History:
-        return self._run.timeline()
+    def history(self) -> Recorded:
+        return self._history.latest()
 
-    def timeline(self) -> Timeline:
-        return self._timeline_of(self._run.refresh())
-
-    def view(self, index: int, stage: int | None, view: View) -> FrameView:
-        self._check(index, stage)
-        if index >= len(self._run) and index >= self._run.refresh():
-            bare = self._confined(Moment.unfiltered(self._run.scene, self._run.frame(index)))
-            return frame_view(bare, view, index, None, filtered=False)
-        stage = stage if self._can_replay(index) else None
-        return frame_view(self.moment(index, stage), view, index, stage, filtered=True)
-
-    def moment(self, index: int, stage: int | None) -> Moment:
-        self._check(index, stage)
-        if index >= len(self._run) or (stage is not None and not self._can_replay(index)):
-            raise UserError("The filter has not reached this frame yet. Let it run up to here first.")
-        return self._confined(self._run.moment(index, None if stage is None else self._stage_belief(index, stage)))
-
-    def photo(self, index: int) -> Path | None:
-        self._check(index, None)
-        return self._readable(self._run.frame(index).image)
-
-    def _can_replay(self, index: int) -> bool:
-        worker = self._workers.find(self._run.folder)
-        return worker is not None and index < worker.reached and not worker.problem
-
-    def _replay(self, index: int, stage: int) -> Belief:
-        return self._workers.get(self._run.folder, self._may_write).belief(index, stage)
-
-    def _chart(self, done: int) -> Timeline:
-        recorded = self._run.timeline(0, done)
-        if done and (last := self._run.belief(done - 1)).names and not last.structures:
+    def timeline(self, start: int = 0, stop: int | None = None) -> Timeline:
+        recorded, span = self.history(), range(self.run.frame_count)[start:stop]
+        if (done := len(recorded.frames)) and (last := self.run.belief(done - 1)).names and not last.structures:
             # A filter that says nothing of parents has not said that everything floats.
             recorded = replace(recorded, lanes=tuple(replace(lane, parents={}) for lane in recorded.lanes))
-        return timeline_message(recorded, Palette(self._run.scene), self._run.frame_count)
+        return timeline_message(recorded, Palette(self.run.scene), span.stop, span.start)
 
-    def _check(self, index: int, stage: int | None) -> None:
-        if index not in range(self._run.frame_count):
-            raise UserError(f"There is no frame at index {index}: the run has {self._run.frame_count}.")
-        if stage is not None and stage not in range(len(self._run.header.stages)):
-            raise UserError(f"There is no stage at index {stage}: a frame has {len(self._run.header.stages)}.")
+    def view(self, request: ViewRequest, draft: Sequence | None = None, other: Run | None = None) -> FrameView:
+        index, view = request.index, request.view
+        filtered, found = self._is_finished(index, request.stage), None
+        # The record keeps a sample of the particles, in which only the heaviest is sure of its rank.
+        wants_all = request.ghost is not None or (view.mode == "particle" and view.particle > 1)
+        if filtered and self.run.header.can_replay and (wants_all or (request.stage, request.move) != (None, None)):
+            found = self._put(BeliefQuery(At(index, request.stage, request.move), request.ghost))
+        replayed = found if isinstance(found, Replayed) else None
+        moment = self._moment(index, replayed.belief if replayed else None)
+        moment = redrafted(moment, draft) if draft else moment
+        drawn = _rival_ghosts(moment, index, other) if other and filtered else []
+        if replayed and (ghost := replayed.ghost):
+            drawn += ghosts.proposal(moment, ghost.name, ghost.pose, ghost.proposed_pose)
+        message = frame_view(moment, view, index, replayed.at.stage if replayed else None, filtered, drawn)
+        if replayed is None:
+            return replace(message, replaying=found.frames_left) if isinstance(found, Replaying) else message
+        sentence = replayed.ghost.sentence if replayed.ghost else None
+        return replace(message, move=replayed.at.move, moves=replayed.moves, ghost=sentence, caveat=replayed.caveat)
+
+    def moment(self, index: int, stage: int | None, move: int | None = None) -> Moment:
+        if not self._is_finished(index, stage):
+            raise UserError("The filter has not reached this frame yet. Let it run up to here first.")
+        if stage is None and move is None:
+            return self._moment(index)
+        while not isinstance(found := self._put(BeliefQuery(At(index, stage, move))), Replayed):
+            pass  # each round replays further
+        if found.caveat:
+            raise UserError(found.caveat)
+        return self._moment(index, found.belief)
+
+    def photo(self, index: int) -> Path | None:
+        self._is_finished(index)
+        return self._readable(self.run.frame(index).image)
+
+    def detections(self, index: int) -> list[DetectionRow]:
+        self._is_finished(index)
+        return detection_rows(self._moment(index))
+
+    def input_notices(self) -> list[str]:
+        header = self.run.header
+        sources = {path: known for path, known in header.sources.items() if self.files.allows(Path(path))}
+        return replace(header, sources=sources).input_notices()
+
+    def ask(self, query: Query) -> Outcome:
+        outcome = self._put(query)
+        assert not isinstance(outcome, Replayed)
+        return outcome
+
+    def _put(self, query: Query | BeliefQuery) -> Outcome | Replayed:
+        if self.run.header.can_replay:
+            return self._workers.get(self.run.folder, self._workspace).ask(query)
+        return put(query, self._from_record)
+
+    @cached_property
+    def _from_record(self) -> Inquiry:
+        return Inquiry(self.run)
+
+    def _is_finished(self, index: int, stage: int | None = None) -> bool:
+        """Refuses a frame or a stage that the run does not have."""
+        is_finished = index < len(self.run) or index < self.run.refresh()
+        if index not in range(self.run.frame_count):
+            raise UserError(f"There is no frame at index {index}: the run has {self.run.frame_count}.")
+        if stage is not None and stage not in range(stages := len(self.run.header.stages_at(index))):
+            raise UserError(f"There is no stage at index {stage}: this frame has {stages}.")
+        return is_finished
 
     def _readable(self, image: Path | None) -> Path | None:
-        return image if image and self._images.allows(image) and image.is_file() else None
+        return image if image and self.files.allows(image_file(image)) and has_image(image) else None
 
-    def _confined(self, moment: Moment) -> Moment:
+    def _moment(self, index: int, belief: Belief | None = None) -> Moment:
+        run = self.run
+        moment = run.moment(index, belief) if index < len(run) else Moment.unfiltered(run.scene, run.frame(index))
         assert moment.frame is not None
         return replace(moment, frame=replace(moment.frame, image=self._readable(moment.frame.image)))
 
 
+def _rival_ghosts(moment: Moment, index: int, other: Run) -> list[primitives.Path]:
+    assert moment.observation is not None
+    has_it = index < len(other) and other.frame(index).observation.frame == moment.observation.frame
+    return list(ghosts.other_run(moment, other.belief(index))) if has_it else []
+
+
 class OpenStill:
     def __init__(self, path: Path, sequence: Sequence) -> None:
-        settings = resolve_settings(sequence.model, preset="thesis")
-        assert isinstance(settings, ThesisSettings)
-        self._moment = still_moment(sequence, settings)
+        self._moment = _exact(sequence)
         self.info = RunInfo(
             path=str(path),
             title=sequence.name,
@@ -183,17 +232,24 @@ class OpenStill:
     def history(self) -> None:
         return None
 
-    def timeline(self) -> Timeline:
+    def timeline(self, start: int = 0, stop: int | None = None) -> Timeline:
         return Timeline(1, [], [])
 
-    def view(self, index: int, stage: int | None, view: View) -> FrameView:
-        return frame_view(self._moment, view, 0, None, filtered=True)
+    def view(self, request: ViewRequest, draft: Sequence | None = None, other: Run | None = None) -> FrameView:
+        return frame_view(_exact(draft) if draft else self._moment, request.view, 0, None, filtered=True)
 
-    def moment(self, index: int, stage: int | None) -> Moment:
+    def moment(self, index: int, stage: int | None, move: int | None = None) -> Moment:
         return self._moment
 
     def photo(self, index: int) -> Path | None:
         return self._moment.frame.image if self._moment.frame else None
+
+
+@lru_cache(2)
+def _exact(sequence: Sequence) -> Moment:
+    settings = resolve_settings(sequence.model, preset="thesis")
+    assert isinstance(settings, ThesisSettings)
+    return still_moment(sequence, settings)
 
 
 def _layers(scene: Scene, empty: set[Layer]) -> list[Layer]:

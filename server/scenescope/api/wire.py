@@ -3,6 +3,8 @@
 import msgpack
 import numpy as np
 
+from sgcore.geometry.pose import Pose
+
 MEDIA_TYPE = "application/vnd.msgpack"
 FLOAT32_ARRAY = 1
 
@@ -14,4 +16,6 @@ def pack(message: object) -> bytes:
 def _plain(value: object) -> object:
     if isinstance(value, np.ndarray):
         return msgpack.ExtType(FLOAT32_ARRAY, value.astype("<f4").tobytes())
+    if isinstance(value, Pose):
+        return {"wxyz": value.wxyz, "position": value.position}
     return value.item() if isinstance(value, np.generic) else vars(value)

@@ -12,21 +12,22 @@ from typing import TYPE_CHECKING
 from scenescope.errors import UserError
 
 if TYPE_CHECKING:  # the first worker is started before NumPy is imported here, so that the two overlap
-    from scenescope.belief import Belief
+    from scenescope.api.questions import BeliefQuery, Outcome, Query, Replayed
 
 MOST_WORKERS = 6
 _ENDED = "The filter's process ended, perhaps for lack of memory. Run it again, or use fewer particles."
 
 
 class Worker:
-    """One run's filter. It stays after the run ends, since its checkpoints make any stage quick to replay."""
+    """One run's filter. It stays after the run ends, to replay stages and answer questions."""
 
     def __init__(self) -> None:
         self.goal = self.reached = 0
         self.problem: str | None = None
+        self.has_ended = False
         command = [sys.executable, "-P", "-m", "scenescope.api.worker_process"]
         self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, start_new_session=True)
-        self._replies: queue.SimpleQueue[Belief | str] = queue.SimpleQueue()
+        self._replies: queue.SimpleQueue[Outcome | Replayed | str] = queue.SimpleQueue()
         self._sending, self._asking = threading.Lock(), threading.Lock()
         threading.Thread(target=self._listen, daemon=True).start()
 
@@ -34,18 +35,18 @@ class Worker:
     def running(self) -> bool:
         return self.reached < self.goal and self.problem is None
 
-    def open(self, folder: Path, may_write: bool) -> None:
-        self._send("open", folder, may_write)
+    def open(self, folder: Path, workspace: Path) -> None:
+        self._send("open", folder, workspace)
 
     def aim_at(self, frames: int) -> None:
-        """The filter works until it has been through so many frames; 0 stops it."""
-        self.goal = frames
+        """The filter works until the run has so many frames; 0 stops it."""
+        self.goal, self.problem = frames, self.problem if self.has_ended else None
         self._send("goal", frames)
 
-    def belief(self, index: int, stage: int) -> "Belief":
+    def ask(self, query: "Query | BeliefQuery") -> "Outcome | Replayed":
         with self._asking:
-            self._send("stage", index, stage)
-            reply = self.problem or self._replies.get()
+            self._send("ask", query)
+            reply = (self.problem or _ENDED) if self.has_ended else self._replies.get()
         if isinstance(reply, str):
             raise UserError(reply)
         return reply
@@ -72,7 +73,7 @@ class Worker:
                         self.problem = message
                     case "reply", reply:
                         self._replies.put(reply)
-        self.problem = self.problem or _ENDED
+        self.problem, self.has_ended = self.problem or _ENDED, True
         self._replies.put(self.problem)
         self._process.wait()
 
@@ -92,19 +93,24 @@ class Workers:
         with self._lock:
             self._spare = self._spare or Worker()
 
-    def get(self, folder: Path, may_write: bool) -> Worker:
-        """One that has failed is replaced. Past the limit the longest unused goes, an idle one if there is any."""
+    def get(self, folder: Path, workspace: Path) -> Worker:
+        """One that has ended is replaced. Past the limit the longest unused goes, an idle one if there is any."""
         with self._lock:
             worker = self._by_run.pop(folder, None)
-            if worker is not None and worker.problem:
-                worker.stop()
-            if worker is None or worker.problem:
+            if worker is None or worker.has_ended:
+                unfinished = worker.problem if worker and worker.reached < worker.goal else None
                 worker, self._spare = self._spare or Worker(), None
-                worker.open(folder, may_write)
+                worker.problem = unfinished  # a question must not wipe out why the run stopped
+                worker.open(folder, workspace)
             if len(self._by_run) >= MOST_WORKERS:
                 self._by_run.pop(min(self._by_run, key=lambda run: self._by_run[run].running)).stop()
             self._by_run[folder] = worker
             return worker
+
+    def dismiss(self, folder: Path) -> None:
+        with self._lock:
+            if worker := self._by_run.pop(folder, None):
+                worker.stop()
 
     def stop(self) -> None:
         with self._lock:

@@ -12,11 +12,14 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from scenescope.belief import Belief
+from filelock import FileLock, Timeout
+
+from scenescope.api.questions import put
 from scenescope.errors import UserError
+from scenescope.inquiry import Inquiry
 from scenescope.runs.record import Run
 from scenescope.runs.recorder import Recorder
-from scenescope.runs.stepper import Stepper
+from scenescope.runs.workspace import Workspace
 
 _SLICE_SECONDS = 0.05  # of work, between looks at the commands
 _NICENESS = 5  # the page comes first
@@ -24,33 +27,62 @@ _NICENESS = 5  # the page comes first
 Commands = queue.SimpleQueue[tuple[Any, ...]]
 
 
-def _work(folder: Path, may_write: bool, commands: Commands, tell: Callable[[str, object], None]) -> None:
-    run = Recorder(folder) if may_write else Run(folder)
-    stepper, goal, reached, stride = Stepper(run), 0, 0, 1
+class _Filter:
+    """Writes only while it holds the run's lock. If another server has that, it waits its turn."""
+
+    def __init__(self, folder: Path, workspace: Workspace) -> None:
+        self._folder, self._checkpoints, self._stride = folder, workspace.checkpoints, 1
+        self._lock = FileLock(workspace.root / ".locks" / folder.name)
+        self.inquiry = Inquiry(Run(folder), self._checkpoints)
+
+    def advance(self, goal: int) -> int:
+        """One slice of work. Returns the number of finished frames."""
+        if not self._lock.is_locked:
+            try:
+                self._lock.acquire(timeout=_SLICE_SECONDS)
+            except Timeout:
+                return self.inquiry.run.refresh()
+            self.inquiry = Inquiry(Recorder(self._folder), self._checkpoints)
+        stepper, done, start = self.inquiry.stepper, len(self.inquiry.run), time.monotonic()
+        if not stepper.approach(done, _SLICE_SECONDS):
+            count = len(list(stepper.advance(min(done + self._stride, goal))))
+            self._stride = max(
+                min(2 * self._stride, int(count * _SLICE_SECONDS / (time.monotonic() - start + 1e-6))), 1
+            )
+        return len(self.inquiry.run)
+
+    def rest(self) -> None:
+        self._lock.release()
+
+
+def _work(its: _Filter, commands: Commands, tell: Callable[[str, object], None]) -> None:
+    goal = done = 0
     while True:
-        if reached >= goal or not commands.empty():
-            match commands.get():
-                case "goal", frames:
-                    goal = frames
-                    run.refresh()
-                case "stage", index, stage:
-                    tell("reply", _belief(stepper, index, stage))
+        if done < goal and commands.empty():
+            try:
+                tell("reached", done := its.advance(goal))
+            except Exception as error:
+                goal = 0
+                tell("problem", _described(error))
             continue
-        start, until = time.monotonic(), min(reached + stride, goal)
-        if reached < len(run):  # recorded by an earlier process, which took its checkpoints with it
-            until = min(until, len(run))
-            stepper.snapshot(until - 1)
-        else:
-            list(stepper.advance(until))
-        stride = max(min(2 * stride, int((until - reached) * _SLICE_SECONDS / (time.monotonic() - start + 1e-6))), 1)
-        tell("reached", reached := until)
+        if done >= goal:
+            its.rest()
+        match commands.get():
+            case "goal", frames:
+                goal = frames
+                tell("reached", done := its.inquiry.run.refresh())
+            case "ask", query:
+                try:
+                    tell("reply", put(query, its.inquiry))
+                except Exception as error:
+                    tell("reply", _described(error))
 
 
-def _belief(stepper: Stepper, index: int, stage: int) -> Belief | str:
-    try:
-        return Belief.of(stepper.snapshot(index, stage))
-    except UserError as error:
+def _described(error: Exception) -> str:
+    if isinstance(error, UserError | OSError):
         return str(error)
+    traceback.print_exc()
+    return f"The filter failed ({error!r}). The server's terminal has the details."
 
 
 def _read(commands: Commands) -> None:
@@ -64,23 +96,19 @@ def main() -> None:
     channel, sys.stdout = sys.stdout.buffer, sys.stderr
 
     def tell(topic: str, content: object) -> None:
-        pickle.dump((topic, content), channel)
-        channel.flush()
+        with suppress(BrokenPipeError):
+            channel.write(pickle.dumps((topic, content)))
+            channel.flush()
 
     commands = Commands()
     threading.Thread(target=_read, args=(commands,), daemon=True).start()
-    _, folder, may_write = commands.get()
+    _, folder, workspace = commands.get()
     if hasattr(os, "nice"):
         os.nice(_NICENESS)
     try:
-        _work(folder, may_write, commands, tell)
-    except BrokenPipeError:
-        pass
-    except (UserError, OSError) as error:
-        tell("problem", str(error))
+        _work(_Filter(folder, Workspace(workspace)), commands, tell)
     except Exception as error:
-        traceback.print_exc()
-        tell("problem", f"The filter failed ({error!r}). The server's terminal has the details.")
+        tell("problem", _described(error))
     os._exit(1)  # an orderly exit would wait for the thread that is reading standard input
 
 

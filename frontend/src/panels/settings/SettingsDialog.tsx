@@ -5,9 +5,7 @@ import { go } from "../../shell/route";
 import { Dialog } from "../../ui/Dialog";
 import { useLoaded, useTask } from "../../ui/hooks";
 import { GLOSSARY } from "../../ui/Term";
-import "./settings.css";
-
-type Value = SettingField["default"];
+import { Field, parsed, type Value } from "./Field";
 
 const SEED: SettingField = {
   name: "seed",
@@ -20,68 +18,6 @@ const SEED: SettingField = {
   most: null,
   default: 0,
 };
-
-interface FieldProps {
-  field: SettingField;
-  value: Value;
-  onChange(value: Value): void;
-}
-
-function Control({ field, value, onChange }: FieldProps) {
-  const shared = { id: `setting-${field.name}`, "aria-describedby": `about-${field.name}` };
-  if (field.type === "boolean")
-    return (
-      <input
-        {...shared}
-        type="checkbox"
-        checked={value === true}
-        onChange={(event) => onChange(event.currentTarget.checked)}
-      />
-    );
-  if (field.choices.length > 0)
-    return (
-      <select {...shared} value={`${value}`} onChange={(event) => onChange(event.currentTarget.value)}>
-        {field.choices.map((choice) => (
-          <option key={choice}>{choice}</option>
-        ))}
-      </select>
-    );
-  return (
-    <input
-      {...shared}
-      type="number"
-      required={field.default !== null}
-      step={field.type === "integer" ? 1 : "any"}
-      min={field.least ?? undefined}
-      max={field.most ?? undefined}
-      value={`${value ?? ""}`}
-      onInput={(event) => onChange(event.currentTarget.value)}
-    />
-  );
-}
-
-function Field(props: FieldProps) {
-  const { field, value } = props;
-  return (
-    <div class={`${value}` === `${field.default}` ? "setting" : "setting changed"}>
-      <label
-        for={`setting-${field.name}`}
-        title={field.default === null ? field.name : `${field.name}, by default ${field.default}`}
-      >
-        {field.title}
-      </label>
-      <Control {...props} />
-      <span class="muted">{field.unit}</span>
-      <span id={`about-${field.name}`} class="muted">
-        {field.description}
-      </span>
-    </div>
-  );
-}
-
-/** A number stays text while it is typed, so that "0.0" is not rewritten under the cursor. */
-const parsed = (field: SettingField, value: Value) =>
-  typeof value === "string" && field.type !== "string" ? (value === "" ? null : Number(value)) : value;
 
 interface Props {
   run: Recipe;

@@ -4,9 +4,7 @@ import { choose, place } from "../../debugger/place";
 import type { Session } from "../../debugger/session";
 import { useSize } from "../../ui/hooks";
 import { clamp, percent } from "../../ui/numbers";
-import { Split } from "../../ui/Split";
 import { Term } from "../../ui/Term";
-import { Matrix } from "./Matrix";
 import { TreeFigure } from "./TreeFigure";
 import "./structures.css";
 
@@ -14,7 +12,7 @@ const HEADING_PIXELS = 26;
 // Below the least a tree cannot be read, so the list scrolls. Only an unusually large tree goes below the usual.
 const SCALE = { least: 0.55, usual: 0.95, most: 1.3 };
 
-function whyEmpty(view?: FrameView): string | undefined {
+export function whyEmpty(view?: FrameView): string | undefined {
   if (!view?.filtered) return "Waiting for the filter to reach this frame.";
   if (view.objects.length === 0)
     return "No object is believed present yet. Press N for the next frame with detections.";
@@ -68,61 +66,45 @@ export function StructuresPanel({ session }: { session: Session }) {
   const reason = whyEmpty(view);
   const leftOver = 1 - (view?.trees.reduce((sum, { probability }) => sum + probability, 0) ?? 0);
   return (
-    <Split name="Height of the structures" direction="rows" initial={0.58}>
-      <section class="panel" aria-label="Structures">
-        <div class="bar">
-          <h2>
-            <Term name="Structures" />
-          </h2>
-          {place.structure.value && (
-            <button
-              type="button"
-              aria-pressed
-              title="Show all particles again (Esc)"
-              onClick={() => choose({ structure: null })}
-            >
-              Only no. {place.structure.value}
-              {view && !view.trees.some(({ rank }) => rank === place.structure.value) && ", none here"} ✕
-            </button>
-          )}
-          <span class="spacer" />
-          {!reason && (
-            <span class="muted">
-              <Term name="Other structures" /> <span class="left-over">{percent(leftOver)}</span>
-            </span>
-          )}
-          <select
-            aria-label="How many structures to show"
-            value={session.view.value.trees}
-            onChange={(event) => choose({ trees: event.currentTarget.value, structure: null })}
+    <section class="panel" aria-label="Structures">
+      <div class="bar">
+        <h2>
+          <Term name="Structures" />
+        </h2>
+        {place.structure.value && (
+          <button
+            type="button"
+            aria-pressed
+            title="Show all particles again (Esc)"
+            onClick={() => choose({ structure: null })}
           >
-            {Array.from({ length: session.info.most_trees }, (_, index) => (
-              <option key={index} value={index + 1}>
-                Top {index + 1}
-              </option>
-            ))}
-          </select>
-        </div>
-        {view && !reason ? (
-          <Trees key={place.trees.value} session={session} view={view} />
-        ) : (
-          <p class="empty">{reason}</p>
+            Only no. {place.structure.value}
+            {view && !view.trees.some(({ rank }) => rank === place.structure.value) && ", none here"} ✕
+          </button>
         )}
-      </section>
-      <section class="panel" aria-label="Who rests on whom">
-        <div class="bar">
-          <h2>
-            <Term name="Who rests on whom" />
-          </h2>
-        </div>
-        {view && !reason ? (
-          <div class="scroll">
-            <Matrix session={session} view={view} />
-          </div>
-        ) : (
-          <p class="empty">{reason}</p>
-        )}
-      </section>
-    </Split>
+        <span class="spacer" />
+        <select
+          aria-label="How many structures to show"
+          value={session.view.value.trees}
+          onChange={(event) => choose({ trees: event.currentTarget.value, structure: null })}
+        >
+          {Array.from({ length: session.info.most_trees }, (_, index) => (
+            <option key={index} value={index + 1}>
+              Top {index + 1}
+            </option>
+          ))}
+        </select>
+      </div>
+      {view && !reason ? (
+        <Trees key={place.trees.value} session={session} view={view} />
+      ) : (
+        <p class="empty">{reason}</p>
+      )}
+      {!reason && (
+        <p class="bar layers muted">
+          <Term name="Other structures" /> <span class="left-over">{percent(leftOver)}</span>
+        </p>
+      )}
+    </section>
   );
 }

@@ -1,14 +1,18 @@
+import { untracked, useComputed, useSignalEffect } from "@preact/signals";
 import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
-import type { Lane, Plot, Timeline } from "../../api/messages";
+import type { Curve, Lane, Plot, Timeline } from "../../api/messages";
 import { place } from "../../debugger/place";
 import type { Player } from "../../debugger/player";
 import { standsFor } from "../../debugger/pointing";
 import type { Session } from "../../debugger/session";
 import { cleared } from "../../paint/Picture";
+import { useShortcuts } from "../../shell/keys";
 import { theme } from "../../shell/theme";
 import { type Size, useSize } from "../../ui/hooks";
-import { figure, percent } from "../../ui/numbers";
+import { clamp, figure, percent } from "../../ui/numbers";
 import { paintCurves, paintLane, rangeOf } from "./charts";
+import { Ruler } from "./Ruler";
+import { cropped, keepPlayheadInSight, onWheel, ZOOM_STEP, zoom } from "./zoom";
 import "./timeline.css";
 
 const LANE_HINT =
@@ -21,29 +25,36 @@ interface Props {
 
 interface RowProps extends Props {
   timeline: Timeline;
+  /** Of the run that is compared. */
+  rival?: Timeline;
 }
 
-const columnAt = (session: Session, timeline: Timeline) => Math.floor(session.index.value / timeline.frames_per_column);
-const columnsOf = (session: Session, timeline: Timeline) => session.info.frames.length / timeline.frames_per_column;
+const columnAt = (session: Session, { start = 0, frames_per_column }: Timeline) =>
+  Math.floor((session.index.value - start) / frames_per_column);
 
-function Track({
-  player,
-  label,
-  data,
-  paint,
-}: {
-  player: Player;
+function columnsOf(session: Session, timeline: Timeline) {
+  const [start, stop] = session.window.value;
+  return (stop - start) / timeline.frames_per_column;
+}
+
+interface TrackProps extends Props {
   label: string;
-  data: unknown;
+  /** It is painted again when either changes. */
+  data: [ours: unknown, theirs: unknown];
   paint(context: CanvasRenderingContext2D, size: Size): void;
-}) {
+}
+
+function Track({ session, player, label, data, paint }: TrackProps) {
   const canvas = useRef<HTMLCanvasElement>(null);
   const size = useSize(canvas);
   useLayoutEffect(() => {
     const context = cleared(canvas.current, size);
     if (context) paint(context, size);
-  }, [size, data, theme.value]);
-  const seek = (event: PointerEvent) => player.seek(Math.floor((event.offsetX / size.width) * (player.last + 1)));
+  }, [size, ...data, theme.value]);
+  function seek({ offsetX }: PointerEvent) {
+    const [start, stop] = session.window.value;
+    player.seek(clamp(start + Math.floor((offsetX / size.width) * (stop - start)), start, stop - 1));
+  }
   return (
     <div class="track" title={label}>
       <canvas
@@ -61,17 +72,22 @@ function Track({
   );
 }
 
-function LaneReading({ session, timeline, lane }: RowProps & { lane: Lane }) {
-  const column = columnAt(session, timeline);
+function resting(lane: Lane, column: number): string {
   const [best] = lane.bands
     .map(({ parent, shares }) => ({ parent, share: shares[column] || 0 }))
     .sort((a, b) => b.share - a.share);
+  if (!best?.share) return "";
+  return `${best.parent.name === "world" ? "floats" : `on ${best.parent.label}`} ${percent(best.share)}`;
+}
+
+function LaneReading({ session, timeline, rival, lane, theirs }: RowProps & { lane: Lane; theirs?: Lane }) {
+  const column = columnAt(session, timeline);
+  const [here, there] = [resting(lane, column), rival && theirs && resting(theirs, columnAt(session, rival))];
   return (
     <span class="reading row">
-      <span class="clip spacer">
-        {best?.share
-          ? `${best.parent.name === "world" ? "floats" : `on ${best.parent.label}`} ${percent(best.share)}`
-          : ""}
+      <span class="clip spacer" title={there ? `A: ${here}. B: ${there}.` : undefined}>
+        {here}
+        {there && there !== here && <span class="rival"> · {there}</span>}
       </span>
       {lane.outliers[column] ? <span class="problem">outlier</span> : lane.missed[column] ? "missed" : ""}
     </span>
@@ -79,8 +95,9 @@ function LaneReading({ session, timeline, lane }: RowProps & { lane: Lane }) {
 }
 
 function LaneRow(props: RowProps & { lane: Lane }) {
-  const { session, player, timeline, lane } = props;
+  const { session, timeline, rival, lane } = props;
   const { name, label, colour } = lane.object;
+  const theirs = rival?.lanes.find(({ object }) => object.name === name);
   return (
     <div class="timeline-row lane">
       <button type="button" title={name} aria-pressed={place.selected.value === name} {...standsFor(session, name)}>
@@ -88,17 +105,22 @@ function LaneRow(props: RowProps & { lane: Lane }) {
         <span class="clip">{label}</span>
       </button>
       <Track
-        player={player}
-        label={`${label}. ${LANE_HINT}`}
-        data={lane}
-        paint={(context, size) => paintLane(context, size, lane, columnsOf(session, timeline))}
+        {...props}
+        label={`${label}. ${LANE_HINT}${rival ? " Run A is above, and B below." : ""}`}
+        data={[lane, theirs]}
+        paint={(context, { width, height }) => {
+          const size = { width, height: rival ? (height - 1) / 2 : height };
+          paintLane(context, size, lane, columnsOf(session, timeline));
+          context.translate(0, size.height - 1);
+          if (rival && theirs) paintLane(context, size, theirs, columnsOf(session, rival));
+        }}
       />
-      <LaneReading {...props} />
+      <LaneReading {...props} theirs={theirs} />
     </div>
   );
 }
 
-function PlotReading({ session, timeline, plot }: RowProps & { plot: Plot }) {
+function PlotReading({ session, timeline, rival, plot, theirs }: RowProps & { plot: Plot; theirs: Curve[] }) {
   const column = columnAt(session, timeline);
   const unit = plot.unit === "%" || plot.unit === "°" ? plot.unit : ` ${plot.unit}`;
   const amount = (value?: number) => (value !== undefined && Number.isFinite(value) ? figure(value) + unit : "–");
@@ -108,7 +130,11 @@ function PlotReading({ session, timeline, plot }: RowProps & { plot: Plot }) {
         <span key={label} class={order % 2 ? "" : "first"}>
           {order > 0 && " · "}
           {label} {amount(values[column])}
-          {band && Number.isFinite(band[column]) && <span class="muted"> (expects {amount(band[column])})</span>}
+          {rival && plot.curves.length === 1 ? (
+            <span class="rival"> · B {amount(theirs[0]?.values[columnAt(session, rival)])}</span>
+          ) : (
+            band && Number.isFinite(band[column]) && <span class="muted"> (expects {amount(band[column])})</span>
+          )}
         </span>
       ))}
     </span>
@@ -116,16 +142,17 @@ function PlotReading({ session, timeline, plot }: RowProps & { plot: Plot }) {
 }
 
 function PlotRow(props: RowProps & { plot: Plot }) {
-  const { session, player, timeline, plot: whole } = props;
+  const { session, timeline, rival, plot: whole } = props;
   const highlighted = session.highlighted.value;
   // The highlighted object's own curve stands in for the mean over all objects.
-  const plot = useMemo(() => {
-    const own = whole.curves.filter(({ object }) => object && object.name === highlighted);
-    return { ...whole, curves: own.length > 0 ? own : whole.curves.filter(({ object }) => !object) };
-  }, [whole, highlighted]);
-  const range = useMemo(() => rangeOf(plot.curves, plot.from_zero), [plot]);
+  const { plot, theirs, range } = useMemo(() => {
+    const name = whole.curves.some(({ object }) => object && object.name === highlighted) ? highlighted : undefined;
+    const shown = (plot?: Plot) => plot?.curves.filter(({ object }) => object?.name === name) ?? [];
+    const [curves, theirs] = [shown(whole), shown(rival?.plots.find(({ title }) => title === whole.title))];
+    return { plot: { ...whole, curves }, theirs, range: rangeOf([...curves, ...theirs], whole.from_zero) };
+  }, [whole, rival, highlighted]);
   return (
-    <div class="timeline-row plot">
+    <div class="timeline-row plot" data-plot={plot.title}>
       <div class="row heading">
         <span class="term spacer clip" title={plot.hint}>
           {plot.title}
@@ -136,98 +163,61 @@ function PlotRow(props: RowProps & { plot: Plot }) {
         </span>
       </div>
       <Track
-        player={player}
+        {...props}
         label={plot.hint}
-        data={plot}
-        paint={(context, size) => paintCurves(context, size, plot.curves, range, columnsOf(session, timeline))}
+        data={[plot, theirs]}
+        paint={(context, size) => {
+          if (rival) paintCurves(context, size, theirs, range, columnsOf(session, rival), "rival");
+          paintCurves(context, size, plot.curves, range, columnsOf(session, timeline), rival && "accent");
+        }}
       />
-      <PlotReading {...props} plot={plot} />
-    </div>
-  );
-}
-
-/** Where a run has images, if only in places: from the first index of each stretch to its end. */
-function stretches(photos: boolean[]): [number, number][] {
-  const found: [number, number][] = [];
-  for (const [index, has] of photos.entries()) {
-    const last = found.at(-1);
-    if (has && last && index - last[1] <= photos.length / 1000) last[1] = index + 1;
-    else if (has) found.push([index, index + 1]);
-  }
-  return photos.every(Boolean) ? [] : found;
-}
-
-/** Ticks at round frame ids, over the slider that scrubs. */
-function Ruler({ session, player }: Props) {
-  const { frames, photos } = session.info;
-  const index = session.index.value;
-  const pictured = useMemo(() => stretches(photos), [photos]);
-  const ticks = useMemo(() => {
-    const rough = Math.max(((frames.at(-1) ?? 0) - (frames[0] ?? 0)) / 12, 1);
-    const power = 10 ** Math.floor(Math.log10(rough));
-    const spacing = ([1, 2, 5].find((factor) => factor * power >= rough) ?? 10) * power;
-    const isTick = (frame: number, index: number) =>
-      index === 0 || Math.floor(frame / spacing) > Math.floor((frames[index - 1] ?? 0) / spacing);
-    return frames.flatMap((frame, index) =>
-      isTick(frame, index) && index <= 0.97 * frames.length ? [{ frame, share: (index + 0.5) / frames.length }] : [],
-    );
-  }, [frames]);
-  return (
-    <div class="timeline-row ruler">
-      <span class="heading muted">Frame</span>
-      <div class="track" style={{ "--done": session.progress.value.done / frames.length }}>
-        {pictured.map(([first, end]) => (
-          <i
-            key={first}
-            style={{ left: `${(100 * first) / frames.length}%`, width: `${(100 * (end - first)) / frames.length}%` }}
-          />
-        ))}
-        {ticks.map(({ frame, share }) => (
-          <span key={frame} style={{ left: `${share * 100}%` }}>
-            {frame}
-          </span>
-        ))}
-        <input
-          type="range"
-          aria-label="Scrub"
-          title={
-            pictured.length > 0 ? "Tinted: filtered. The bar on top: frames that have an image." : "Tinted: filtered."
-          }
-          aria-valuetext={`Frame ${frames[index]}`}
-          min={0}
-          max={player.last}
-          value={index}
-          onInput={(event) => player.seek(event.currentTarget.valueAsNumber)}
-        />
-      </div>
-      <span class="reading row muted legend">
-        <span class="swatch" style="background: var(--floating)" /> floats
-        <span class="swatch" style="background: var(--danger); height: 4px" /> outlier
-        <span class="swatch" style="background: var(--text); height: 1px" /> missed
-      </span>
+      <PlotReading {...props} plot={plot} theirs={theirs} />
     </div>
   );
 }
 
 function Playhead({ session }: Props) {
+  const [start, stop] = session.window.value;
+  const at = (index: number) => ({ translate: `${(100 * (index - start)) / (stop - start)}%` });
+  const forkedAt = session.info.forked_at ?? session.other.value?.info.value.forked_at;
+  useSignalEffect(() => {
+    void session.index.value;
+    untracked(() => keepPlayheadInSight(session));
+  });
   return (
     <div class="playhead">
-      <div style={{ translate: `${(100 * (session.index.value + 0.5)) / session.info.frames.length}%` }} />
+      {typeof forkedAt === "number" && <div class="forked" style={at(forkedAt)} />}
+      <div style={at(session.index.value + 0.5)} />
     </div>
   );
 }
 
 export function TimelinePanel(props: Props) {
-  const timeline = props.session.timeline.value;
+  const { session } = props;
+  const timeline = useComputed(
+    () => session.timeline.value && cropped(session.timeline.value, session.window.value),
+  ).value;
+  // Columns go by index, so two runs share a timeline only as far as they are of the same frames.
+  const rival = useComputed(() => {
+    const [theirs, { frames }] = [session.other.value?.timeline.value, session.info];
+    const isAligned = session.other.value?.info.value.frames.every(
+      (frame, index) => frame === (frames[index] ?? frame),
+    );
+    return theirs && isAligned ? cropped(theirs, session.window.value) : undefined;
+  }).value;
+  useShortcuts([
+    { key: "z", does: "Zoom the timeline in", run: () => zoom(session, ZOOM_STEP) },
+    { key: "Z", does: "Zoom the timeline out", run: () => zoom(session, 1 / ZOOM_STEP) },
+  ]);
   return (
-    <div class="timeline scroll">
+    <div class={rival ? "timeline scroll compared" : "timeline scroll"} onWheel={(event) => onWheel(session, event)}>
       <div>
         <Ruler {...props} />
         {timeline?.lanes.map((lane) => (
-          <LaneRow key={lane.object.name} {...props} timeline={timeline} lane={lane} />
+          <LaneRow key={lane.object.name} {...props} timeline={timeline} rival={rival} lane={lane} />
         ))}
         {timeline?.plots.map((plot) => (
-          <PlotRow key={plot.title} {...props} timeline={timeline} plot={plot} />
+          <PlotRow key={plot.title} {...props} timeline={timeline} rival={rival} plot={plot} />
         ))}
         <Playhead {...props} />
       </div>

@@ -1,4 +1,4 @@
-/** Paints the timeline's rows. A row is as wide as the whole run, though it may have values for only its start. */
+/** Paints the timeline's rows. A row is as wide as the stretch in view, though it may have values for only its start. */
 import type { Curve, Lane, ObjectInfo } from "../../api/messages";
 import { themeColour } from "../../shell/theme";
 import type { Size } from "../../ui/hooks";
@@ -76,13 +76,15 @@ export function paintCurves(
   curves: Curve[],
   [least, most]: [number, number],
   columns: number,
+  /** Of two runs, the colour of this one. */
+  side?: "accent" | "rival",
 ) {
   const step = width / columns;
   const toY = (value: number) => height - PADDING - ((value - least) / (most - least || 1)) * (height - 2 * PADDING);
   for (const [order, curve] of curves.entries()) {
-    context.fillStyle = context.strokeStyle = curveColour(curve, order);
+    context.fillStyle = context.strokeStyle = side && order === 0 ? themeColour(side) : curveColour(curve, order);
     context.globalAlpha = 0.25;
-    if (curve.band) area(context, curve.band, step, toY);
+    if (curve.band && side !== "rival") area(context, curve.band, step, toY);
     context.globalAlpha = 1;
     context.lineWidth = 1.1;
     context.lineCap = context.lineJoin = "round";

@@ -22,8 +22,24 @@ function grouped(stages: string[]) {
   return groups;
 }
 
+export function MoveStepper({ session, player }: { session: Session; player: Player }) {
+  const { move = null, moves = 0 } = session.shown.value?.view ?? {};
+  return (
+    <fieldset class="choices moves" aria-label="Move">
+      <IconButton icon="previous" label="Previous move" keys="," onClick={() => player.stepMove(-1)} />
+      <span
+        class={move === null ? "term muted" : "term"}
+        title="A single move is one proposal, to one object, in every particle"
+      >
+        {move === null ? "move" : `move ${move + 1}/${moves}`}
+      </span>
+      <IconButton icon="next" label="Next move" keys="." onClick={() => player.stepMove(1)} />
+    </fieldset>
+  );
+}
+
 export function Stages({ session, player }: { session: Session; player: Player }) {
-  const { stages } = session.info;
+  const stages = session.stages.value;
   const current = session.stage.value ?? stages.length - 1;
   return (
     <fieldset class="choices stages" aria-label="Stage">

@@ -4,7 +4,7 @@ import type { Session } from "../../debugger/session";
 import { useShortcuts } from "../../shell/keys";
 import { IconButton } from "../../ui/Icon";
 import { count } from "../../ui/numbers";
-import { Stages } from "./Stages";
+import { MoveStepper, Stages } from "./Stages";
 import "./transport.css";
 
 const SPEEDS = [0.1, 0.25, 0.5, 1, 2, 4, 8];
@@ -41,17 +41,15 @@ function FrameField({ session, player }: Props) {
 }
 
 function Computation({ session, player }: Props) {
-  const { done, reached, goal, running } = session.progress.value;
+  const { done, running } = session.progress.value;
   const total = session.info.frames.length;
-  const replaying = running && reached < done && (goal <= done || reached > 0);
   if (done >= total && !running) return <span class="muted">{count(total, "frame")} filtered</span>;
   return (
     <div class="row">
       <span class="muted">
-        {replaying ? "Replaying" : running ? "Filtering" : "Stopped at"}{" "}
-        {(replaying ? reached : done).toLocaleString("en")} of {total.toLocaleString("en")}
+        {running ? "Filtering" : "Stopped at"} {done.toLocaleString("en")} of {total.toLocaleString("en")}
       </span>
-      <progress max={total} value={replaying ? reached : done} aria-label="Frames filtered" />
+      <progress max={total} value={done} aria-label="Frames filtered" />
       {session.source.filter && (running || session.info.resumable) && (
         <button
           type="button"
@@ -71,6 +69,7 @@ function Computation({ session, player }: Props) {
 
 export function Transport({ session, player }: Props) {
   const hasStages = session.info.stages.length > 1;
+  const hasMoves = session.hasMoves.value && session.source.ask !== undefined;
   useShortcuts([
     { key: "Space", does: "Play or pause", run: () => player.toggle() },
     { key: "ArrowLeft", does: "Previous frame", run: () => player.stepFrame(-1) },
@@ -79,6 +78,12 @@ export function Transport({ session, player }: Props) {
       ? [
           { key: "Shift+ArrowLeft", does: "Previous stage", run: () => player.stepStage(-1) },
           { key: "Shift+ArrowRight", does: "Next stage", run: () => player.stepStage(1) },
+        ]
+      : []),
+    ...(hasMoves
+      ? [
+          { key: ",", does: "Previous move", run: () => player.stepMove(-1) },
+          { key: ".", does: "Next move", run: () => player.stepMove(1) },
         ]
       : []),
     { key: "p", does: "Previous detections", run: () => player.stepDetection(-1) },
@@ -119,9 +124,19 @@ export function Transport({ session, player }: Props) {
       {hasStages && (
         <>
           <span class="divider" />
-          <span class="muted">Stage</span>
           <Stages session={session} player={player} />
         </>
+      )}
+      {hasMoves && (
+        <>
+          <span class="divider" />
+          <MoveStepper session={session} player={player} />
+        </>
+      )}
+      {session.info.why_no_replay && (
+        <span class="term muted" title={session.info.why_no_replay}>
+          No stages
+        </span>
       )}
       <span class="spacer" />
       <Computation session={session} player={player} />

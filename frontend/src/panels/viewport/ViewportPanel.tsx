@@ -3,6 +3,7 @@ import { adjust, choose, type Layer, type Mode, place } from "../../debugger/pla
 import type { Session } from "../../debugger/session";
 import { useShortcuts } from "../../shell/keys";
 import { Choices } from "../../ui/Choices";
+import { IconButton } from "../../ui/Icon";
 import { clamp, count, percent } from "../../ui/numbers";
 import { CameraView } from "../camera/CameraView";
 import { Collage } from "../camera/Collage";
@@ -13,19 +14,19 @@ import "./viewport.css";
 const resetView = () => adjust({ crop: null, eye: null, target: null });
 
 function describe(session: Session, view: FrameView): string {
-  const { frames, stages, photos, still } = session.info;
+  const { frames, photos, still } = session.info;
   if (still) return "The poses that the scene file states";
   return [
     `Frame ${frames[view.index]}`,
-    view.stage !== null && `after ${stages[view.stage]}`,
+    view.moves && typeof view.move === "number"
+      ? `after move ${view.move + 1} of ${view.moves}`
+      : view.stage !== null && `after ${session.stagesAt(view.index)[view.stage]}`,
     view.detections === null ? "detector not run" : count(view.detections, "detection"),
     !photos[view.index] && !view.orbit && "no image",
-    !view.filtered
-      ? "not filtered yet"
-      : view.stage === null &&
-        session.stage.value !== null &&
-        view.index >= session.progress.value.reached &&
-        "last stage, until the replay gets here",
+    !view.filtered && "not filtered yet",
+    view.replaying && `as recorded, with ${count(view.replaying, "frame")} to replay`,
+    session.draft.value && "shapes and inputs from the editor",
+    session.other.value && "B in beads",
   ]
     .filter(Boolean)
     .join(" · ");
@@ -46,6 +47,7 @@ function Canvas({ session }: { session: Session }) {
       class="viewport"
       data-frame={session.info.frames[view.index]}
       data-stage={view.stage ?? "last"}
+      data-move={view.move ?? "last"}
       data-filtered={view.filtered}
     >
       {view.orbit ? (
@@ -57,10 +59,14 @@ function Canvas({ session }: { session: Session }) {
       )}
       {view.kind !== "collage" && <p class="caption">{describe(session, view)}</p>}
       <Waiting key={`${view.index} ${view.stage}`} session={session} />
-      {hovered && (
-        <p class="caption named">
-          <span class="swatch" style={{ background: hovered.colour }} /> {hovered.label}
-        </p>
+      {view.ghost ? (
+        <p class="caption named">{view.ghost}</p>
+      ) : (
+        hovered && (
+          <p class="caption named">
+            <span class="swatch" style={{ background: hovered.colour }} /> {hovered.label}
+          </p>
+        )
       )}
     </div>
   );
@@ -76,7 +82,8 @@ function ParticlePicker({ session }: { session: Session }) {
     { key: "]", does: "A lighter particle", run: () => show(rank + 1) },
   ]);
   return (
-    <label class="row muted" title="The particle's rank by weight, and its share of the weight ([ and ])">
+    <label class="row muted picker" title="The particle's rank by weight, and its share of the weight ([ and ])">
+      Rank
       <input
         type="number"
         aria-label="Particle's rank"
@@ -124,19 +131,18 @@ export function ViewportPanel({ session }: { session: Session }) {
           <>
             <span class="divider" />
             <Choices<Mode> label="Mode" choices={MODES} chosen={[mode]} onPick={(mode) => choose({ mode })} />
-            {mode === "particle" && <ParticlePicker session={session} />}
           </>
         )}
         <span class="spacer" />
         {(kind === "3d" || place.crop.value) && (
-          <button type="button" title="Undo zooming, panning and turning (0)" onClick={resetView}>
-            Reset view
-          </button>
+          <IconButton icon="fit" label="Reset view" keys="0" onClick={resetView} />
         )}
       </div>
-      <Canvas session={session} />
+      <div class="stage">
+        <Canvas session={session} />
+        {kind !== "collage" && mode === "particle" && <ParticlePicker session={session} />}
+      </div>
       <div class="bar layers">
-        <span class="muted">Layers</span>
         <Choices label="Layers" choices={offered} chosen={layers} onPick={toggle} />
       </div>
     </section>

@@ -1,10 +1,10 @@
-"""Listing, starting and stopping runs."""
+"""Listing, starting, stopping, forking, naming and deleting runs."""
 
 from fastapi import APIRouter
 
 from scenescope.api.catalogue import run_card
 from scenescope.api.forms import preset_forms
-from scenescope.api.messages import PresetForm, Recipe, RunCard
+from scenescope.api.messages import Fork, PresetForm, Recipe, RunCard
 from scenescope.api.routes import Context
 
 router = APIRouter()
@@ -34,3 +34,18 @@ def resume(context: Context, run: str, frames: int) -> None:
 @router.post("/runs/cancel")
 def cancel(context: Context, run: str) -> None:
     context.catalogue.open_run(run).cancel()
+
+
+@router.post("/runs/fork")
+def fork(context: Context, request: Fork) -> str:
+    return str(context.catalogue.fork(request.run, request.index, request.changes))
+
+
+@router.post("/runs/rename")
+def rename(context: Context, run: str, name: str) -> None:
+    context.catalogue.rename(run, name)
+
+
+@router.delete("/runs")
+def delete(context: Context, run: str) -> None:
+    context.catalogue.delete(run)
