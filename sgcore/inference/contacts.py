@@ -11,12 +11,11 @@ from sgcore.geometry.graph import WORLD
 from sgcore.geometry.pose import Pose
 from sgcore.geometry.shape import FACE_COUNT, FACE_NAMES
 from sgcore.inference import resampling, trees
-from sgcore.inference.default_filter import _SEARCH_EVERY
+from sgcore.model.default.contact_odds import GAP, TILT, ContactOdds
 from sgcore.model.default.particles import normalised
 from sgcore.model.default.roster import Roster
-from sgcore.model.default.settling import GAP, TILT, Settler
 from sgcore.model.default.state import DefaultState
-from sgcore.model.default.supports import _LOG_PRIORS, TABLE
+from sgcore.model.default.supports import LOG_SUPPORT_PRIORS, TABLE
 from sgcore.model.settings import DefaultSettings, ThesisSettings
 from sgcore.model.thesis.prior import Prior
 from sgcore.observation import Ruling
@@ -94,17 +93,9 @@ class Candidates:
     """Every support that the default preset's next settling would weigh, before it drops the unlikely ones."""
 
     def __init__(self, state: DefaultState, settings: DefaultSettings, rulings: tuple[Ruling, ...]) -> None:
-        roster, frames = state.roster, state.table.frames
-        allowed = roster.allowed_parents(rulings)
-        settler = Settler(
-            state.particles, state.camera, roster.solids, roster.present, allowed, state.noise, state.table, settings
-        )
-        search = frames <= _SEARCH_EVERY or frames % _SEARCH_EVERY == 0
-        guess = settler._guess(state.plane.up if state.plane else None, search)
-        _, _, self._surprises, variances = settler._solve(guess, settler._linearise(guess), state.parents)
-        self._terms = settler._terms(guess, self._surprises, variances)
-        self._particles, self._supports, self._places = state.particles, guess.supports, guess.places
-        self._columns = _columns(roster)
+        odds = ContactOdds(state, settings, rulings)
+        self._particles, self._supports, self._places = state.particles, odds.guess.supports, odds.guess.places
+        self._terms, self._surprises, self._columns = odds.terms, odds.solution.surprises, _columns(state.roster)
 
     def edges(self) -> dict[str, dict[str, float]]:
         """By name, child and then parent."""
@@ -135,7 +126,7 @@ class Candidates:
         if parent >= 0:
             apart = self._places[particle] - self._places[self._particles.leaders[parent]]
             offset = float(np.hypot(*apart[:2]))
-            log_offset = log_prior - float(_LOG_PRIORS[self._particles.motion[particle], 1])
+            log_offset = log_prior - float(LOG_SUPPORT_PRIORS[self._particles.motion[particle], 1])
         terms = {"support": log_prior - log_offset, "gap": log_gap, "tilt": log_tilt, "offset": log_offset}
         return Support(name, -float(surprise[GAP]), float(np.hypot(*surprise[TILT])), offset, terms)
 

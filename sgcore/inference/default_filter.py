@@ -12,10 +12,11 @@ from sgcore.geometry.pose import Pose
 from sgcore.inference.factored import widened
 from sgcore.model.default import detector, motion, rivals, update
 from sgcore.model.default.camera import CameraBelief
+from sgcore.model.default.contact_odds import ContactOdds
 from sgcore.model.default.noise import Noise
 from sgcore.model.default.particles import POSITION, log_totals
 from sgcore.model.default.roster import View
-from sgcore.model.default.settling import Settler
+from sgcore.model.default.settling import settle
 from sgcore.model.default.sight import Sight, doubting, newborn
 from sgcore.model.default.state import DefaultState, snapshot
 from sgcore.model.default.table import TablePrior
@@ -25,7 +26,7 @@ from sgcore.scene import Scene
 from sgcore.snapshot import Snapshot, Verdicts
 
 _SHORTEST_STEP = 1e-4  # seconds; two frames may share a timestamp
-_SEARCH_EVERY = 10  # frames between searches for gravity, after one on each of the first so many
+_CALIBRATION_FRAMES = 10
 _SURELY_MOVING = 0.99
 
 
@@ -152,18 +153,13 @@ class DefaultModel:
         return replace(state, camera=camera, particles=particles, table=table, time=time)
 
     def _settle(self, state: DefaultState, rulings: tuple[Ruling, ...]) -> DefaultState:
-        particles, roster, frames = state.particles, state.roster, state.table.frames
-        if not roster.present.any():
+        if not state.roster.present.any():
             return state
-        allowed = roster.allowed_parents(rulings)
-        settler = Settler(
-            particles, state.camera, roster.solids, roster.present, allowed, state.noise, state.table, self.settings
-        )
-        settled = settler.settle(state.plane, frames <= _SEARCH_EVERY or frames % _SEARCH_EVERY == 0, state.parents)
+        particles, settled = state.particles, settle(ContactOdds(state, self.settings, rulings))
         return replace(
             state,
             particles=replace(particles, log_contact=settled.log_contact(), ancestor=np.arange(len(particles))),
-            noise=state.noise.calibrated(settled.tilts) if frames <= _SEARCH_EVERY else state.noise,
+            noise=state.noise.calibrated(settled.tilts) if state.table.frames <= _CALIBRATION_FRAMES else state.noise,
             settled=settled,
             plane=settled.plane,
             parents=settled.parent_probabilities(particles),

@@ -97,6 +97,17 @@ def test_a_dropped_object_is_found_on_the_table():
     assert shoot.errors(snapshots)[65:, 2].mean() < 10
 
 
+def test_an_object_that_is_pushed_over_an_edge_is_found_on_its_side():
+    def toppling(frame):
+        brick = matrix((0.02 + 0.1 * ease(frame, 20, 50), 0.06, 0.105))
+        return [*still_life()[:3], ("brick", brick if frame < 48 else matrix((0.2, 0.1, 0.04), (np.pi / 2, 0, 0)))]
+
+    shoot = Shoot(toppling, range(70))
+    snapshots = shoot.run()
+    assert parents(snapshots[60])["brick"] == "table"
+    assert shoot.errors(snapshots)[60:, 3].max() < 15
+
+
 def test_an_object_on_something_unseen_is_not_pulled_down_and_does_not_tilt_the_table():
     shoot = Shoot(lambda _: [*still_life()[:3], standing("brick", 0.05, -0.2, 0.07)])
     snapshots = shoot.run()

@@ -17,8 +17,8 @@ from sgcore.model.default.particles import BIAS, POSE, POSITION, RATES, TURN
 
 _COAST_SECONDS = 2.0  # how long a velocity lasts
 _SIGMA_RATES = np.repeat([0.05, 0.15], 3)  # m/s and rad/s, before anything is known
-_SHAKE = np.repeat([0.03, 0.05], 3)  # their change in √s, before it is learned
-_SHAKE_GAIN = 0.1
+_SHAKE = np.repeat([0.04, 0.065], 3)  # their change in √s, before it is learned
+_SHAKE_GAIN = 0.13
 _SHAKE_LIMITS = (0.02, 30.0)
 _DRIFT_SIDEWAYS = 0.3  # given extrinsics stray mostly along the optical axis, which images pin down least
 _STRIDE_SECONDS = 0.5

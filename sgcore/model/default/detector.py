@@ -27,10 +27,10 @@ _GHOST_SHARE = 0.5
 _SPELL_FRAMES = 1.0
 _SPELL_SECONDS = 3.0
 # Ghosts are turned, or lie along the ray. The same attitude well to one side is more likely a move.
-_ASIDE = 0.04
+_ASIDE = 0.033
 _SAME_ATTITUDE = 0.9
 _GHOST_ASIDE = 0.1
-_FIRST_HAUNTING = 0.5
+_FIRST_HAUNTING = 0.2
 _LOST_SECONDS = 0.2
 _EXPLAINED = 0.3
 
@@ -73,7 +73,7 @@ def judge(
     # To a resting particle, a moving one may be a ghost too, if this detector is given to them or nothing ever moves.
     haunting = max(noise.haunting, 1e-12 if has_moved else _FIRST_HAUNTING)
     log_wandering = (log_other_source(log_own) - log_others)[rows] + np.log(haunting)
-    is_aside, is_lost = _is_aside(residuals), np.zeros(count, bool)
+    is_aside, is_lost = _is_aside(residuals, has_moved and haunting < 0.5), np.zeros(count, bool)
     is_lost[particles.leaders] = True
     is_lost &= (particles.spell > 0.9) | (unseen_seconds[particles.owner] > _LOST_SECONDS)
     log_excuses = np.where(
@@ -130,7 +130,7 @@ def _fit(residuals: Floats, doubts: Floats, white: Floats) -> tuple[Floats, Floa
     return log_density, upright, gains
 
 
-def _is_aside(residuals: Floats) -> Bools:
+def _is_aside(residuals: Floats, may_topple: bool) -> Bools:
     sideways = np.hypot(*residuals[:, SIDEWAYS].T)
     same_attitude = np.vecdot(residuals[:, ROTATION], residuals[:, ROTATION]) < _SAME_ATTITUDE**2
-    return same_attitude & (sideways > np.maximum(_ASIDE, np.abs(residuals[:, DEPTH]) / 2))
+    return (same_attitude | may_topple) & (sideways > np.maximum(_ASIDE, np.abs(residuals[:, DEPTH]) / 2))

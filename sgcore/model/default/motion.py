@@ -26,7 +26,7 @@ from sgcore.model.default.particles import (
 )
 
 # By Motion, in one √s: the change of velocity (m/s) and of spin (rad/s); a rider's slip (m and rad).
-_ACCELERATION = np.repeat([[0, 0], [0.12, 0.25], [0.6, 0.8], [0, 0]], 3, axis=1)
+_ACCELERATION = np.repeat([[0, 0], [0.09, 0.22], [0.6, 0.8], [0, 0]], 3, axis=1)
 _SLIP = np.repeat([[0, 0], [0, 0], [0, 0], [0.012, 0.03]], 3, axis=1)
 _HEAD_START_SECONDS = 0.2  # a move begins with as much speed as it would gain in this time
 _COAST_SECONDS = 0.7  # how long a velocity lasts
@@ -34,7 +34,7 @@ _LONGEST_MOVE_SECONDS = 1.5  # however long the gap between two frames
 _USUAL_RATES = np.repeat([0.15, 0.4], 3)
 _CHANGE_RATE = 2.0  # per second, between gentle and brisk
 _RECLAIM = 1.0
-_STOP_RATE = 0.5
+_STOP_RATE = 0.2
 _RIDE_RATE = 15.0
 _LOG_ESCAPED = -5.0
 _RIDING = 0.01  # less probable rides are not followed

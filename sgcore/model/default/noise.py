@@ -24,7 +24,7 @@ _OWN_RETURN = 0.012  # the pull of an object's noise towards the pooled, at each
 _TAIL = 4.0  # degrees of freedom of the Student-t weights under which noise is estimated
 
 # Drift and bias cannot be measured in a short look, but a noisier detector has more of both.
-_LEAST_DRIFT = PARTS @ [0.0015, 0.003, 0.015]
+_LEAST_DRIFT = PARTS @ [0.0013, 0.003, 0.021]
 _DRIFT_PER_NOISE = PARTS @ [0.7, 1.2, 1.1]
 _FIRST_LOG_DRIFT = 0.0
 _MOST_FIRST_LOG_DRIFT = 1.3

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from sgcore.arrays import Bools, Floats
+from sgcore.arrays import Bools, Floats, sum_by
 from sgcore.model.default.detector import outlier_probability
 from sgcore.model.default.particles import POSITION, Particles, normalised, ranks_within
 from sgcore.scene import SceneObject
@@ -12,6 +12,7 @@ from sgcore.scene import SceneObject
 # The log odds that an object was put there unseen, or that all else was a ghost. They fall as frames come
 # faster, so that a spell of ghosts has to last for about a second and a half before it can win.
 _LOG_FLOORS = (-30.0, -12.0)
+_LOG_TUMBLED = -4.0
 _SINKING = 0.98  # under the floor, weights keep their order but return towards it
 _COMPARED = 6  # each rival is compared with so many of its object's strongest
 _SAME_PLACE = 0.025  # metres
@@ -38,7 +39,12 @@ def admitted(particles: Particles, born: Particles, scores: Floats, objects: tup
     """Of several born at once to one object, the best scored goes first."""
     if len(particles) and (firsts := np.flatnonzero(born.owner > particles.owner[-1])).size:
         particles = _surrendered(particles, born[firsts], objects)
-    log_weight, terms = born.log_weight - ranks_within(scores, born.owner), np.zeros_like(born.terms)
+    # An object that is on the move may well have tumbled to somewhere that no smooth motion leads.
+    unsettled = sum_by(particles.owner, particles.weights * ~particles.is_established, len(objects))[born.owner]
+    log_weight = np.maximum(born.log_weight, np.log(unsettled**2 + 1e-30) + _LOG_TUMBLED) - ranks_within(
+        scores, born.owner
+    )
+    terms = np.zeros_like(born.terms)
     terms[:, 0] = log_weight
     return particles.joined(replace(born, log_weight=log_weight, terms=terms))
 

@@ -16,7 +16,7 @@ from sgcore.model.default.noise import Noise
 from sgcore.model.default.particles import NEWBORN, POSITION, TERMS, TURN, VELOCITY, Particles, best_of_each, starts_of
 from sgcore.model.default.rivals import Unseen
 from sgcore.model.default.roster import Roster
-from sgcore.model.default.settling import CONTACT_TERMS, Settled
+from sgcore.model.default.settled import CONTACT_TERMS, Settled
 from sgcore.model.default.supports import TABLE
 from sgcore.model.default.table import Plane, TablePrior
 from sgcore.model.settings import DefaultSettings

@@ -17,7 +17,7 @@ from sgcore.model.default.particles import Particles
 TABLE = -2  # as a parent
 
 # By Motion: the prior of being on the table, on a given object, or on nothing that the detector sees.
-_LOG_PRIORS = np.log([[0.75, 0.07, 0.05], [0.25, 0.02, 0.7], [0.1, 0.02, 0.85], [0.005, 0.33, 0.005]])
+LOG_SUPPORT_PRIORS = np.log([[0.75, 0.07, 0.05], [0.25, 0.02, 0.7], [0.1, 0.02, 0.85], [0.005, 0.33, 0.005]])
 _TABLE_AREA = 0.25  # m², over which an object on the table might have been anywhere
 _SIGMA_MESH_GAP = 0.006  # two scans touch less exactly than a scan and a plane
 _SIGMA_OVERHANG = 0.015
@@ -121,7 +121,7 @@ class Supports:
         """`allowed` is (K, K + 2), child by parent. `places` are the particles' positions in the table's frame,
         and `doubts` their variances there."""
         leaders, every = particles.leaders, np.arange(len(particles))
-        bottoms, priors = places[:, 2] - stance.depths, _LOG_PRIORS[particles.motion]
+        bottoms, priors = places[:, 2] - stance.depths, LOG_SUPPORT_PRIORS[particles.motion]
         noise = slack**2 + stance.lean_variances
         found = [
             (every, np.full(len(every), TABLE), bottoms, noise, priors[:, 0]),
