@@ -80,6 +80,24 @@ def test_two_detectors_and_a_frame_that_tf_lacks_are_asked_about(tmp_path):
     assert_same_poses(sequence)
 
 
+@pytest.mark.parametrize(
+    ("encoding", "rows", "colour"),
+    [
+        ("rgba8", [[200, 90, 30, 255]], (200, 90, 30)),
+        ("mono8", [[90]], (90, 90, 90)),
+        ("mono16", [[0, 90]], (90, 90, 90)),
+        ("yuv422", [[90, 81, 240, 81]], (255, 0, 0)),
+        ("bayer_rggb8", [[200, 90], [90, 30]], (200, 90, 30)),
+    ],
+)
+def test_raw_encodings(tmp_path, encoding, rows, colour):
+    step = 16 * {"rgba8": 4, "mono16": 2, "yuv422": 2}.get(encoding, 1)
+    data = np.tile(rows, (16 // len(rows), step // len(rows[0]))).ravel()
+    image = {"width": 16, "height": 16, "step": step, "encoding": encoding, "data": data}
+    path = write_bag(tmp_path, content=[("/image", "sensor_msgs/msg/Image", 0, image)])
+    np.testing.assert_allclose(np.array(open_image(outline(path).image))[8, 8], colour, atol=3)
+
+
 def test_mistakes_are_named(tmp_path, monkeypatch):
     path = write_bag(tmp_path, "noetic")
     with pytest.raises(UserError, match="Did you mean '/found'"):

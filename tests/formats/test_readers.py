@@ -124,6 +124,23 @@ def test_foundationpose_takes_the_mesh_images_and_intrinsics_beside_it(home):
         assert last.image.stem == stamp(5)
 
 
+def test_foundationpose_on_several_objects_of_one_video(home):
+    for name in SIZES:
+        samples.write_foundationpose(home / name, name)
+    np.savetxt(home / "cam_K.txt", K)
+    assert_same_poses(with_objects(home))
+
+
+def test_a_topic_as_rostopic_prints_it(home):
+    fields = ["header.seq", "header.stamp", "header.frame_id", *(f"pose.position.{axis}" for axis in "xyz")]
+    fields += [f"pose.orientation.{axis}" for axis in "xyzw"]
+    lines = [",".join(["%time", *(f"field.{name}" for name in fields)])]
+    for frame in range(FRAMES):
+        stamp, (rotation, position) = samples.EPOCH * 10**9 + frame * 10**8, samples.pose("mug", frame)
+        lines.append(",".join(map(str, [stamp + 5, frame, stamp, "camera", *position, *rotation.as_quat()])))
+    assert_same_poses(with_objects(write(home / "mug.csv", "\n".join(lines))), ("mug",))
+
+
 def test_a_mesh_in_millimetres_is_asked_about(home):
     samples.write_foundationpose(home / "mug")
     trimesh.creation.box([80, 90, 100]).export(home / "mug/mug.ply")

@@ -64,6 +64,15 @@ def scene(request, tmp_path):
     return samples.write(samples.write_loose_files(folder) / "a.yaml", f"data: .\n{samples.OBJECTS}")
 
 
+def test_an_export_does_not_overwrite_the_video_that_it_shows(tmp_path):
+    scene = samples.write(samples.write_loose_files(tmp_path) / "a.yaml", f"data: .\n{samples.OBJECTS}")
+    before = (tmp_path / "clip.mp4").read_bytes()
+    for source in (scene, scenescope.track(scene, tmp_path / "run")):
+        with pytest.raises(UserError, match="another --out"):
+            scenescope.export(source, tmp_path / "clip.mp4")
+    assert (tmp_path / "clip.mp4").read_bytes() == before
+
+
 def test_a_stored_run_finds_its_frames_again(scene, tmp_path, monkeypatch):
     monkeypatch.chdir(scene.parent)
     scenescope.track(scene.name, tmp_path / "run")
