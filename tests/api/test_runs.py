@@ -68,9 +68,8 @@ def test_the_socket_sends_what_python_draws_also_after_a_restart(serve, stack):
     check(first, None, stepper.run.moment(40))
     check(first, 1, stepper.moment(40, 1))
     second = serve(stack.root)
-    assert second.view(run, 40, 1)["stage"] is None  # it says that this is not yet the stage asked for
-    second.post("/api/runs/resume", params={"run": run, "frames": 41})
-    second.wait(run)
+    while second.view(run, 40, 1)["replaying"]:
+        pass
     check(second, 1, stepper.moment(40, 1))
 
 
@@ -84,7 +83,7 @@ def test_a_run_is_viewed_while_it_computes_and_resumes_after_a_cancel_or_a_kill(
     client.workers.find(Path(run)).stop()
     assert "ended" in client.wait(run, lambda progress: progress["problem"])["problem"]
     client.post("/api/runs/resume", params={"run": run, "frames": 60})
-    assert client.wait(run) == {"done": 60, "reached": 60, "goal": 60, "running": False, "problem": None}
+    assert client.wait(run) == {"done": 60, "total": 60, "goal": 60, "running": False, "problem": None}
 
 
 def test_bad_questions_are_answered_and_the_socket_lives_on(client, stack):
@@ -120,7 +119,11 @@ def test_a_long_timeline_is_binned_without_hiding_a_collapse(client, stack, monk
     sent, sizes = client.ask(run, "timeline"), Run(Path(run)).timeline().sample_size
     assert sent["frames_per_column"] == 7
     least = [sizes[start : start + 7].min() for start in range(0, 60, 7)]
-    np.testing.assert_allclose(sent["plots"][0]["curves"][0]["values"], least, rtol=1e-6)
+    assert sent["plots"][2]["title"] == "Sample size"
+    np.testing.assert_allclose(sent["plots"][2]["curves"][0]["values"], least, rtol=1e-6)
+    zoomed = client.ask(run, "timeline", start=20, stop=28)
+    assert (zoomed["start"], zoomed["frames_per_column"]) == (20, 1)
+    np.testing.assert_allclose(zoomed["plots"][2]["curves"][0]["values"], sizes[20:28], rtol=1e-6)
     np.testing.assert_allclose(np.sum([band["shares"] for band in sent["lanes"][1]["bands"]], 0), 1, atol=0.03)
 
 

@@ -1,5 +1,5 @@
 import type { ComponentChildren } from "preact";
-import { useEffect, useMemo, useState } from "preact/hooks";
+import { useEffect, useMemo } from "preact/hooks";
 import { ComparisonBar } from "../panels/comparison/ComparisonBar";
 import { Inspector } from "../panels/inspector/Inspector";
 import { StructuresPanel } from "../panels/structures/StructuresPanel";
@@ -8,43 +8,12 @@ import { Transport } from "../panels/transport/Transport";
 import { ViewportPanel } from "../panels/viewport/ViewportPanel";
 import { route } from "../shell/route";
 import { TopBar } from "../shell/TopBar";
-import { IconButton } from "../ui/Icon";
-import { count } from "../ui/numbers";
 import { Split } from "../ui/Split";
-import { useAnswer } from "./answers";
+import { Staleness, Trouble } from "./Notices";
 import { adjust } from "./place";
 import { Player } from "./player";
 import type { Session } from "./session";
 import "./debugger.css";
-
-function Trouble({ session }: { session: Session }) {
-  const problem = session.problem.value ?? session.progress.value.problem;
-  if (session.source.outage.value)
-    return (
-      <p class="toast" role="status">
-        {session.source.outage}
-      </p>
-    );
-  return problem ? (
-    <p class="toast problem" role="alert">
-      {problem}
-    </p>
-  ) : null;
-}
-
-function ChangedInputs({ session }: { session: Session }) {
-  const [dismissed, setDismissed] = useState(false);
-  const notices = useAnswer(session, !session.info.still && { kind: "inputs" }).value ?? [];
-  if (dismissed || notices.length === 0) return null;
-  return (
-    <div class="banner row" role="status">
-      <p class="spacer" title={notices.join("\n")}>
-        {notices[0]} {notices.length > 1 && `The same goes for ${count(notices.length - 1, "other file")}.`}
-      </p>
-      <IconButton icon="close" label="Dismiss" onClick={() => setDismissed(true)} />
-    </div>
-  );
-}
 
 /** The panels, laid out. They know only the session; `children` are the top bar's controls. */
 export function Debugger({ session, children }: { session: Session; children?: ComponentChildren }) {
@@ -62,19 +31,13 @@ export function Debugger({ session, children }: { session: Session; children?: C
     };
   }, [player]);
   const other = session.other.value;
-  const views = (
-    <Split name="Width of the views" direction="columns" initial={0.615}>
-      <Split name="Width of the camera" direction="columns" initial={0.645}>
-        <ViewportPanel session={session} />
-        <StructuresPanel session={session} />
-      </Split>
-      <Inspector session={session} player={player} />
-    </Split>
-  );
+  const viewport = <ViewportPanel session={session} />;
+  const structures = <StructuresPanel session={session} />;
+  const inspector = <Inspector session={session} player={player} />;
   return (
     <>
       <TopBar title={session.info.title}>{children}</TopBar>
-      <ChangedInputs session={session} />
+      <Staleness session={session} />
       <main
         onPointerOver={({ target }) => {
           // What was hovered may have been replaced in playback, and then no event says that it was left.
@@ -82,10 +45,22 @@ export function Debugger({ session, children }: { session: Session; children?: C
         }}
       >
         {session.info.still ? (
-          views
+          <Split name="Width of the still" direction="columns" initial={0.58}>
+            {viewport}
+            <Split name="Height of the structures" direction="rows" initial={0.42}>
+              {structures}
+              {inspector}
+            </Split>
+          </Split>
         ) : (
           <Split name="Height of the views" direction="rows" initial={0.65}>
-            {views}
+            <Split name="Width of the views" direction="columns" initial={0.615}>
+              <Split name="Width of the picture" direction="columns" initial={0.645}>
+                {viewport}
+                {structures}
+              </Split>
+              {inspector}
+            </Split>
             <section class="panel" aria-label="Transport and timeline">
               <Transport session={session} player={player} />
               {other && <ComparisonBar session={session} other={other} />}

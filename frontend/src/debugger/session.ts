@@ -28,6 +28,8 @@ export class Session {
   readonly draft = signal<string>();
   /** While a panel lists one block's particles, the rank in the URL is among those. */
   readonly block = signal<number>();
+  /** Of the scene file, from this page. */
+  readonly saves = signal(0);
   readonly shown = signal<Shown>();
   readonly problem = signal<string>();
   /** Whether a picture has been asked for and has not come. */
@@ -110,6 +112,7 @@ export class Session {
     this.progress = this.#run.progress;
     this.timeline = this.#run.timeline;
     this.#photos = new PhotoCache(source, (index) => this.info.photos[index]);
+    let last = info.frames.at(-1);
     this.#stops = [
       effect(() => {
         void [source.outage.value, this.at.value, this.view.value, this.ghost.value, this.draft.value];
@@ -120,6 +123,12 @@ export class Session {
         });
       }),
       effect(() => this.#compareWith(place.versus.value)),
+      // One who is at the end of a run that is still being logged stays at its end.
+      effect(() => {
+        const before = last;
+        last = this.info.frames.at(-1);
+        if (last !== before && place.frame.peek() === before) adjust({ frame: last });
+      }),
     ];
     this.#run.follow(this.zoom).catch(this.report);
   }
@@ -224,7 +233,7 @@ export class Session {
       this.#behind ||= !!view.replaying && number === this.#asked; // asking again carries the replay on
       batch(() => {
         this.shown.value = { view, photo };
-        this.problem.value = problem ?? view.caveat ?? undefined;
+        this.problem.value = problem;
         const fresh = view.objects.filter(({ name }) => !this.#seen.value.some((seen) => seen.name === name));
         if (fresh.length > 0) this.#seen.value = [...this.#seen.value, ...fresh];
       });

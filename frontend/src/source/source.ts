@@ -21,6 +21,7 @@ export interface Answers {
   hit: messages.Hit | null;
   difference: messages.Difference | null;
   inputs: string[];
+  caveats: string[];
 }
 
 export type Asking<Kind extends keyof Answers> = messages.Question["request"] & { kind: Kind };
@@ -35,6 +36,8 @@ export interface RunSource {
   view(request: Omit<ViewRequest, "kind">): Promise<FrameView>;
   /** The photo of the frame at this index. */
   photo(index: number): Promise<ImageBitmap>;
+  /** Where views were drawn ahead: all that there are. None of them is of a single structure. */
+  readonly holds?: { kinds: messages.View["kind"][]; modes: messages.View["mode"][] };
   /** Absent where nothing can compute. */
   readonly filter?: {
     /** Computes in the background until the run has this many frames. */

@@ -169,6 +169,7 @@ def _label(header: Header) -> str:
     preset = PRESETS.get(settings.get("preset", ""))
     defaults = asdict(preset()) if preset else settings
     changes = [f"{key} {value}" for key, value in settings.items() if value != defaults.get(key)]
-    changes = [] if header.parent else changes  # a fork's name says what was changed
     detector = [Path(header.detections_path).stem] if header.detections_path else []
+    if header.parent:  # its name says what was changed
+        return " · ".join([header.name, *detector])
     return " · ".join([*detector, header.name, *changes, *([f"seed {header.seed}"] if header.seed else [])])

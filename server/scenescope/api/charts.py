@@ -34,6 +34,12 @@ class _Charts:
     def message(self) -> Timeline:
         recorded = self._recorded
         plots = [
+            self._accuracy(
+                "Position", "mm", 1000, [(lane.position_error, lane.position_spread) for lane in self._lanes]
+            ),
+            self._accuracy(
+                "Rotation", "°", 180 / np.pi, [(lane.rotation_error, lane.rotation_spread) for lane in self._lanes]
+            ),
             Plot(
                 "Sample size",
                 "particles",
@@ -54,12 +60,6 @@ class _Charts:
                 "The share of proposed moves that were accepted, by kind of move.",
                 True,
                 [Curve(kind, 100 * self._mean(shares)) for kind, shares in recorded.acceptance.items()],
-            ),
-            self._accuracy(
-                "Position", "mm", 1000, [(lane.position_error, lane.position_spread) for lane in self._lanes]
-            ),
-            self._accuracy(
-                "Rotation", "°", 180 / np.pi, [(lane.rotation_error, lane.rotation_spread) for lane in self._lanes]
             ),
         ]
         shown = [plot for plot in plots if any(np.isfinite(curve.values).any() for curve in plot.curves)]

@@ -350,7 +350,7 @@ class Question:
     ]
 
 
-Answer = RunInfo | Progress | Timeline | FrameView | Photo | list[DetectionRow] | list[str] | Hit | Difference | Outcome
+Answer = RunInfo | Progress | Timeline | FrameView | Photo | list[DetectionRow] | Hit | Difference | Outcome
 
 
 @dataclass(frozen=True)
@@ -397,7 +397,6 @@ class ExportRequest:
 class ExportPlan:
     file_name: str
     command: str
-    formats: list[str]  # all that this view can be saved as
     is_long: bool  # if so it comes from /export/stream
 
 

@@ -137,6 +137,17 @@ class EdgesQuery:
 
 
 @dataclass(frozen=True)
+class CaveatQuery:
+    """Why this frame is known only as it was recorded, if that is so."""
+
+    kind: Literal["caveats"]
+    at: At
+
+    def answer(self, inquiry: Inquiry) -> list[str]:
+        return list(filter(None, [inquiry.caveat(self.at)]))
+
+
+@dataclass(frozen=True)
 class TrialsQuery:
     """The findings, with each suggested fork tried."""
 
@@ -156,9 +167,12 @@ Query = (
     | WhyStructureQuery
     | WhyNotQuery
     | EdgesQuery
+    | CaveatQuery
     | TrialsQuery
 )
-Outcome = At | list[ParticleTable] | list[Ancestor] | list[Move] | Waterfall | Edges | list[Finding] | Replaying
+Outcome = (
+    At | list[ParticleTable] | list[Ancestor] | list[Move] | Waterfall | Edges | list[Finding] | list[str] | Replaying
+)
 
 
 def put(query: Query | BeliefQuery, inquiry: Inquiry) -> Outcome | Replayed:

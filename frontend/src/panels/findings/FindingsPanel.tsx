@@ -1,4 +1,4 @@
-import type { Finding } from "../../api/messages";
+import type { Finding, Suggestion } from "../../api/messages";
 import { useAnswer } from "../../debugger/answers";
 import { fork } from "../../debugger/forking";
 import { choose, place } from "../../debugger/place";
@@ -19,12 +19,24 @@ const TITLES: Record<string, string> = {
   structure: "Structure changes",
   unknown: "Unknown class",
 };
+const LEAST_MARGIN = 40; // frames
 const AGAINST_TRUTH = ["error", "turned", "overconfident"];
 
 /** The place that shows a finding: its frame and object, and the truth if it is about an error. */
 function placeOf(session: Session, { frame, name, kind }: Finding) {
   const layers = [...new Set([...session.layers.value, "truth"])].join();
   return { frame, stage: null, move: null, select: name, ...(AGAINST_TRUTH.includes(kind) ? { layers } : {}) };
+}
+
+/** The fork opens at the finding, with the timeline zoomed to what was changed. */
+function remedy(session: Session, finding: Finding, { index, changes }: Suggestion) {
+  const { frames } = session.info;
+  const margin = Math.max(2 * Math.abs(finding.index - index), LEAST_MARGIN);
+  const zoom = [
+    frames[Math.max(index - margin, 0)] ?? 0,
+    frames[Math.min(finding.index + margin, frames.length - 1)] ?? 0,
+  ];
+  return fork(session, index, changes, { ...placeOf(session, finding), zoom });
 }
 
 export function FindingsPanel({ session, player }: PanelProps) {
@@ -81,9 +93,7 @@ export function FindingsPanel({ session, player }: PanelProps) {
                     class="outlined"
                     title="Make this fork, and compare it with this run"
                     disabled={task.busy}
-                    onClick={() =>
-                      task.start(() => fork(session, suggestion.index, suggestion.changes, placeOf(session, finding)))
-                    }
+                    onClick={() => task.start(() => remedy(session, finding, suggestion))}
                   >
                     <Icon name="fork" />
                     {suggestion.label}

@@ -108,6 +108,11 @@ function Sweep({ session, player }: PanelProps) {
                   ))}
                 </tbody>
               </table>
+              {moves.length === 0 && (
+                <p class="note">
+                  No move of this sweep can be shown: nothing has been detected yet, or it cannot be replayed.
+                </p>
+              )}
             </div>
             <p class="bar foot muted">
               {made && isAlone

@@ -19,6 +19,14 @@ function events(session: Session, { parents, offspring, is_born }: Ancestor, bef
   return [is_born && "born here", ...moved, offspring > 1 && `has ${offspring} offspring`].filter(Boolean).join(", ");
 }
 
+/** Of a frame's many sweeps, only the last and those in which something happened. */
+function eventful(session: Session, line: Ancestor[]) {
+  const repeats = (each: Ancestor, later?: Ancestor) => later?.frame === each.frame && later.stage === each.stage;
+  return line
+    .map((each, index) => ({ each, words: events(session, each, line[index + 1]) }))
+    .filter(({ each, words }, index) => words || !repeats(each, line[index - 1]));
+}
+
 export function Ancestry({ session, player, particles }: { session: Session; player: Player; particles: Particles }) {
   const answered = useAnswer(session, particles.chosen && { kind: "ancestry", ...particles.chosen });
 
@@ -42,7 +50,7 @@ export function Ancestry({ session, player, particles }: { session: Session; pla
           <div class="scroll">
             <table class="grid pickable">
               <tbody>
-                {line.map((each, index) => (
+                {eventful(session, line).map(({ each, words }, index) => (
                   <tr
                     key={JSON.stringify(each.at)}
                     aria-current={index === 0}
@@ -56,8 +64,8 @@ export function Ancestry({ session, player, particles }: { session: Session; pla
                     <td class="muted">{each.stage}</td>
                     <td class="number">no. {each.particle}</td>
                     <td class="number">{figure(100 * each.weight)}%</td>
-                    <td class="events clip" title={events(session, each, line[index + 1])}>
-                      {events(session, each, line[index + 1])}
+                    <td class="events clip" title={words}>
+                      {words}
                     </td>
                   </tr>
                 ))}

@@ -1,5 +1,6 @@
+import type { ComponentChild } from "preact";
 import { useState } from "preact/hooks";
-import type { ParticleTable } from "../../api/messages";
+import type { ObjectInfo, ParticleTable } from "../../api/messages";
 import { adjust, choose, place } from "../../debugger/place";
 import type { Session } from "../../debugger/session";
 import { useShortcuts } from "../../shell/keys";
@@ -18,7 +19,7 @@ interface Column {
   hint: string;
   colour?: string;
   value(particle: number): number | string;
-  cell(particle: number): preact.ComponentChild;
+  cell(particle: number): ComponentChild;
 }
 
 function columnsOf(session: Session, table: ParticleTable): Column[] {
@@ -31,7 +32,7 @@ function columnsOf(session: Session, table: ParticleTable): Column[] {
       ...names.map((_, k) => (focus < 0 || k === focus ? (distances[k * weights.length + particle] as number) : 0)),
     );
   const source = (particle: number) => ancestors?.[particle] ?? particle;
-  const supports = [...names.entries()].filter(([, name]) => parents && name !== "table");
+  const supports = session.objects.value.filter(({ name }) => parents && name !== "table" && names.includes(name));
   return [
     { id: "number", label: "Particle", hint: "Its number within this stage", value: (n) => n, cell: (n) => n },
     {
@@ -67,8 +68,8 @@ function columnsOf(session: Session, table: ParticleTable): Column[] {
       value: distance,
       cell: (n) => millimetres(distance(n)),
     },
-    ...supports.map(([k, name]): Column => {
-      const { label, colour } = session.objectNamed(name);
+    ...supports.map(({ name, label, colour }): Column => {
+      const k = names.indexOf(name);
       const parent = (n: number) => session.objectNamed(parentOf(table, k, n) ?? "");
       const shared = { id: `on ${name}`, hint: `What ${label} rests on`, value: (n: number) => parent(n).label };
       return supports.length === 1
@@ -78,7 +79,7 @@ function columnsOf(session: Session, table: ParticleTable): Column[] {
   ];
 }
 
-function Support({ child, parent }: { child: string; parent: ReturnType<Session["objectNamed"]> }) {
+function Support({ child, parent }: { child: string; parent: ObjectInfo }) {
   const words = parent.name === "world" ? `${child} floats` : `${child} on ${parent.label}`;
   const background = parent.name === "world" ? "none" : parent.colour;
   return <span class="swatch support" role="img" aria-label={words} title={words} style={{ background }} />;

@@ -28,7 +28,9 @@ export function useParticles(session: Session) {
   const tables = answered.value ?? [];
   const table =
     tables.find(({ names }) => names.includes(place.selected.value ?? "")) ??
-    tables.find(({ names }) => names.some((name) => name !== "table")) ??
+    session.objects.value.flatMap(({ name }) =>
+      tables.filter(({ names }) => name !== "table" && names.includes(name)),
+    )[0] ??
     tables[0];
   const tree = place.structure.value ? session.shown.value?.view.trees[place.structure.value - 1] : undefined;
   const order = table ? ranked(table, tree) : [];

@@ -42,7 +42,9 @@ function Editor({
   useEffect(() => {
     const controller = new AbortController();
     async function send() {
-      session.draft.value = await (await post("scene-file/draft", edit, controller.signal)).json();
+      session.draft.value = isEdited
+        ? await (await post("scene-file/draft", edit, controller.signal)).json()
+        : undefined;
       setMistake(undefined);
     }
     const report = (error: unknown) =>
@@ -73,6 +75,7 @@ function Editor({
   const save = () =>
     task.start(async () => {
       await post("scene-file/save", edit);
+      session.saves.value++;
       forget();
     });
   const run = () =>

@@ -46,7 +46,8 @@ function Trees({ session, view }: { session: Session; view: FrameView }) {
         <button
           key={rank}
           type="button"
-          title="Show only the particles with this structure"
+          disabled={!!session.source.holds}
+          title={session.source.holds ? undefined : "Show only the particles with this structure"}
           aria-pressed={place.structure.value === rank}
           onClick={() => choose({ structure: place.structure.value === rank ? null : rank })}
         >

@@ -87,7 +87,7 @@ function LaneReading({ session, timeline, rival, lane, theirs }: RowProps & { la
     <span class="reading row">
       <span class="clip spacer" title={there ? `A: ${here}. B: ${there}.` : undefined}>
         {here}
-        {there && there !== here && <span class="rival"> · {there}</span>}
+        {there && there !== here && <span class="rival"> · B {there}</span>}
       </span>
       {lane.outliers[column] ? <span class="problem">outlier</span> : lane.missed[column] ? "missed" : ""}
     </span>
@@ -109,7 +109,7 @@ function LaneRow(props: RowProps & { lane: Lane }) {
         label={`${label}. ${LANE_HINT}${rival ? " Run A is above, and B below." : ""}`}
         data={[lane, theirs]}
         paint={(context, { width, height }) => {
-          const size = { width, height: rival ? (height - 1) / 2 : height };
+          const size = { width, height: rival ? height / 2 + 0.5 : height };
           paintLane(context, size, lane, columnsOf(session, timeline));
           context.translate(0, size.height - 1);
           if (rival && theirs) paintLane(context, size, theirs, columnsOf(session, rival));
@@ -124,14 +124,15 @@ function PlotReading({ session, timeline, rival, plot, theirs }: RowProps & { pl
   const column = columnAt(session, timeline);
   const unit = plot.unit === "%" || plot.unit === "°" ? plot.unit : ` ${plot.unit}`;
   const amount = (value?: number) => (value !== undefined && Number.isFinite(value) ? figure(value) + unit : "–");
+  const there = rival && amount(theirs[0]?.values[columnAt(session, rival)]);
   return (
     <span class="reading clip">
       {plot.curves.map(({ label, values, band }, order) => (
         <span key={label} class={order % 2 ? "" : "first"}>
           {order > 0 && " · "}
           {label} {amount(values[column])}
-          {rival && plot.curves.length === 1 ? (
-            <span class="rival"> · B {amount(theirs[0]?.values[columnAt(session, rival)])}</span>
+          {there && plot.curves.length === 1 && there !== amount(values[column]) ? (
+            <span class="rival"> · B {there}</span>
           ) : (
             band && Number.isFinite(band[column]) && <span class="muted"> (expects {amount(band[column])})</span>
           )}

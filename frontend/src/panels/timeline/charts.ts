@@ -34,7 +34,8 @@ function bandColour({ name, colour }: ObjectInfo): string {
 }
 
 export function paintLane(context: CanvasRenderingContext2D, { width, height }: Size, lane: Lane, columns: number) {
-  const [step, bottom] = [width / columns, height - MARK_HEIGHT];
+  const mark = Math.min(MARK_HEIGHT, height / 4);
+  const [step, bottom] = [width / columns, height - mark];
   // Each band is painted over the sum of those left, so no seam shows between them.
   const left = new Float32Array(lane.missed.length);
   for (const { shares } of lane.bands)
@@ -45,13 +46,13 @@ export function paintLane(context: CanvasRenderingContext2D, { width, height }: 
     for (const [column, share] of shares.entries()) left[column] = (left[column] ?? 0) - (share || 0);
   }
   for (const [marks, colour, thickness] of [
-    [lane.missed, "text", 1.5],
-    [lane.outliers, "danger", MARK_HEIGHT],
+    [lane.missed, "text", mark / 2],
+    [lane.outliers, "danger", mark],
   ] as const) {
     context.fillStyle = themeColour(colour);
     context.beginPath();
-    for (const [column, mark] of marks.entries())
-      if (mark) context.rect(column * step, bottom + 0.5, Math.max(step, 1), thickness);
+    for (const [column, share] of marks.entries())
+      if (share) context.rect(column * step, bottom + 0.5, Math.max(step, 1), thickness);
     context.fill();
   }
 }

@@ -25,8 +25,9 @@ function describe(session: Session, view: FrameView): string {
     !photos[view.index] && !view.orbit && "no image",
     !view.filtered && "not filtered yet",
     view.replaying && `as recorded, with ${count(view.replaying, "frame")} to replay`,
-    session.draft.value && "shapes and inputs from the editor",
-    session.other.value && "B in beads",
+    view.caveat && "as recorded, since it cannot be replayed",
+    session.draft.value && "as edited",
+    session.other.value && "dotted: run B",
   ]
     .filter(Boolean)
     .join(" · ");
@@ -106,15 +107,18 @@ export function ViewportPanel({ session }: { session: Session }) {
     choose({
       layers: (layers.includes(layer) ? layers.filter((other) => other !== layer) : [...layers, layer]).join(),
     });
-  const nextMode = MODES[(MODES.findIndex(({ value }) => value === mode) + 1) % MODES.length]?.value;
+  const { holds } = session.source;
+  const kinds = KINDS.filter(({ value }) => holds?.kinds.includes(value) ?? true);
+  const modes = MODES.filter(({ value }) => holds?.modes.includes(value) ?? true);
+  const nextMode = modes[(modes.findIndex(({ value }) => value === mode) + 1) % modes.length]?.value;
 
   useShortcuts([
-    ...KINDS.map(({ value, label }, index) => ({
+    ...kinds.map(({ value, label }, index) => ({
       key: `${index + 1}`,
       does: label,
       run: () => choose({ view: value }),
     })),
-    { key: "m", does: "Mean, all particles, or one", run: () => choose({ mode: nextMode }) },
+    ...(modes.length > 1 ? [{ key: "m", does: "The next mode", run: () => choose({ mode: nextMode }) }] : []),
     { key: "d", does: "Detections on or off", run: () => toggle("detections") },
     ...(session.info.layers.includes("truth")
       ? [{ key: "g", does: "Ground truth on or off", run: () => toggle("truth") }]
@@ -126,11 +130,11 @@ export function ViewportPanel({ session }: { session: Session }) {
   return (
     <section class="panel viewport-panel" aria-label="Picture">
       <div class="bar">
-        <Choices label="View" choices={KINDS} chosen={[kind]} onPick={(view) => choose({ view })} />
-        {kind !== "collage" && (
+        <Choices label="View" choices={kinds} chosen={[kind]} onPick={(view) => choose({ view })} />
+        {kind !== "collage" && modes.length > 1 && (
           <>
             <span class="divider" />
-            <Choices<Mode> label="Mode" choices={MODES} chosen={[mode]} onPick={(mode) => choose({ mode })} />
+            <Choices<Mode> label="Mode" choices={modes} chosen={[mode]} onPick={(mode) => choose({ mode })} />
           </>
         )}
         <span class="spacer" />

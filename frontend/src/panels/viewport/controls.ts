@@ -29,7 +29,7 @@ export const LAYERS: Choice<Layer>[] = [
     label: "Detections",
     hint: "Dashed: what the detector reported. Crossed out: taken for an outlier",
   },
-  { value: "truth", label: "Truth", hint: "Dotted: the ground truth, which the filter never sees" },
+  { value: "truth", label: "Truth", hint: "White: the ground truth, which the filter never sees" },
   { value: "ellipsoids", label: "Uncertainty", hint: "An ellipsoid for the spread of each object's position" },
   { value: "trails", label: "Trails", hint: "The path of each object's mean position over the last frames" },
   { value: "meshes", label: "Meshes", hint: "The outline of each object's mesh at its believed pose" },

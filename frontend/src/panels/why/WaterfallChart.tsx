@@ -47,7 +47,7 @@ export function WaterfallChart({ session, waterfall: { terms, total, sentence, c
                 {name && <span class="swatch" style={{ background: session.objectNamed(name).colour }} />}{" "}
                 <span class="term">{label}</span>
               </th>
-              {bar(from, to, nats < 0 ? "bad" : nats > 0 ? "good" : "")}
+              {bar(from, to, Math.abs(nats) < 0.005 ? "" : nats < 0 ? "bad" : "good")}
               <td class="number" data-nats={nats}>
                 {signed(nats)}
               </td>
