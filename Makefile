@@ -8,7 +8,7 @@ NPM := cd frontend && PATH="$(abspath $(BIN)):$$PATH" npm
 INPUTS := pyproject.toml constraints.txt frontend/index.html frontend/package-lock.json \
 	$(shell find frontend/src -type f ! -name messages.ts)
 
-.PHONY: run test lint wheel schema scenes constraints
+.PHONY: run test lint wheel schema scenes gallery constraints
 
 run: $(VENV)/.app
 	$(BIN)/scenescope serve $(ARGS)
@@ -31,6 +31,9 @@ schema: $(VENV)/.app
 
 scenes: $(VENV)/.app
 	$(BIN)/python -m scenescope.builtin
+
+gallery: $(VENV)/.app
+	$(BIN)/python docs/images/gallery.py
 
 # Pins the newest of everything. Use the oldest Python that is supported.
 constraints:

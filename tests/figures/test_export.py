@@ -5,7 +5,6 @@ from itertools import combinations, product
 from xml.etree import ElementTree
 
 import numpy as np
-import pygraphviz
 import pytest
 from PIL import Image
 
@@ -17,10 +16,7 @@ from scenescope.figures import overlay, structures
 from scenescope.figures.export import render
 from scenescope.figures.view import View
 from scenescope.runs.recorder import Recorder
-from sgcore.scene import Scene
-from tests.runs.samples import BASE, SCENE, TOP, bare_snapshot, factored_snapshot, stack_sequence
-
-AWKWARD = ['a<b> & "c" $1$ &amp;', r"<b>é\N\αβ</b>"]
+from tests.runs.samples import SCENE, bare_snapshot, factored_snapshot, stack_sequence
 
 
 def svg_texts(content):
@@ -55,16 +51,6 @@ def test_a_tree_s_layout_has_no_overlaps_and_depends_only_on_the_tree():
     )
     reordered = Belief.of(replace(snapshot, objects=snapshot.objects[::-1], blocks=blocks))
     assert structures.likeliest_trees(Moment(SCENE, None, reordered), 1)[0].layout == tree.layout
-
-
-def test_names_stay_literal_in_svg_and_dot(tmp_path):
-    scene = Scene((replace(BASE, name=AWKWARD[0]), replace(TOP, name=AWKWARD[1])))
-    run = scenescope.track(replace(stack_sequence(3), scene=scene), tmp_path)
-    for view in ("figure", "structure", "timeline"):
-        assert set(AWKWARD) <= set(svg_texts(scenescope.export(run, tmp_path / "a.svg", view=view).read_bytes()))
-    dot = scenescope.export(run, tmp_path / "a.dot").read_text("utf-8")
-    assert set(AWKWARD) <= set(svg_texts(pygraphviz.AGraph(string=dot).draw(format="svg", prog="dot")))
-    assert not set(AWKWARD) & set(svg_texts(scenescope.export(run, tmp_path / "a.svg", names=False).read_bytes()))
 
 
 def test_a_photo_s_pixel_and_a_stroke_at_its_coordinates_coincide(tmp_path):

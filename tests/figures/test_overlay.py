@@ -1,4 +1,5 @@
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import pytest
@@ -6,7 +7,7 @@ from numpy.testing import assert_allclose
 from scipy.spatial.transform import Rotation
 
 from scenescope.belief import Belief, Moment
-from scenescope.figures import outlines, overlay, staging
+from scenescope.figures import arrangement, outlines, overlay, staging
 from scenescope.figures.palette import OBJECT_COLOURS, Palette
 from scenescope.figures.primitives import Drawing, Stroke
 from scenescope.figures.projection import Viewpoint, project
@@ -165,3 +166,27 @@ def test_colours_follow_names_and_further_instances_get_their_own():
     palette = Palette(Scene((replace(BASE, label="Crate"), TOP)))
     assert [palette.colour(name) for name in ("top#2", "base#2", "top", "base")] == list(OBJECT_COLOURS[3::-1])
     assert [palette.label(name) for name in ("base", "base#2", "top", "x#2")] == ["Crate", "Crate #2", "top", "x#2"]
+
+
+def test_joint_particles_are_ranked_as_listing_them_all_ranks_them():
+    snapshot = factored_snapshot(count=4, extra=0)
+    weights = np.random.default_rng(0).normal(size=(3, 4))
+    snapshot = replace(snapshot, blocks=tuple(map(lambda b, w: replace(b, log_weights=w), snapshot.blocks, weights)))
+    listed = sorted(map(np.prod, product(*(block.weights for block in snapshot.blocks))), reverse=True)
+    assert [arrangement.particle(snapshot, rank).probability for rank in range(1, 65)] == pytest.approx(listed)
+    own = np.sort(snapshot.blocks[1].weights)[::-1]
+    within = [arrangement.particle(snapshot, rank, block=1).probability for rank in range(1, 5)]
+    assert within == pytest.approx(listed[0] * own / own[0])
+
+
+def test_what_is_left_of_a_table_s_edge_is_what_rays_to_it_reach():
+    rng, eye = np.random.default_rng(0), np.array([0.1, -2.0, 0.3])
+    for _ in range(20):
+        centres, sizes = rng.uniform(-1, 1, (3, 4)) * [[1], [1.5], [0.2]], rng.uniform(0.2, 0.6, (3, 4))
+        centres[1] = np.where(abs(centres[1] - 0.6) < 0.35, -0.5, centres[1])  # wholly before the edge, or behind it
+        edge = np.array([[[-1.5, 0.6, 0], [1.5, 0.6, 0]]])
+        pieces = outlines.unhidden(edge, outlines.boxes(Pose.translation(centres), sizes), eye)
+        for x in rng.uniform(-1.5, 1.5, 30):
+            slabs = (np.array([centres - sizes / 2, centres + sizes / 2]) - eye[:, None]) / ([x, 0.6, 0] - eye)[:, None]
+            enters, leaves = slabs.min(0).max(0), slabs.max(0).min(0)
+            assert any(a[0] <= x <= b[0] for a, b in pieces) != ((enters < leaves) & (enters < 1)).any()

@@ -54,7 +54,7 @@ export function Debugger({ session, children }: { session: Session; children?: C
           </Split>
         ) : (
           <Split name="Height of the views" direction="rows" initial={0.65}>
-            <Split name="Width of the views" direction="columns" initial={0.615}>
+            <Split name="Width of the views" direction="columns" initial={session.source.holds ? 0.72 : 0.615}>
               <Split name="Width of the picture" direction="columns" initial={0.645}>
                 {viewport}
                 {structures}

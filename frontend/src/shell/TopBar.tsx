@@ -1,5 +1,6 @@
 import type { ComponentChildren } from "preact";
 import { useEffect, useState } from "preact/hooks";
+import { isEmbedded } from "../source/embeddedSource";
 import { Dialog } from "../ui/Dialog";
 import { Icon, IconButton } from "../ui/Icon";
 import { shortcutGroups, useShortcuts } from "./keys";
@@ -51,7 +52,7 @@ export function TopBar({ title, children }: { title: string; children?: Componen
   }, [title]);
   return (
     <header class="top-bar row">
-      <a class="button brand" href={href("scenes")} title="All scenes">
+      <a class="button brand" href={isEmbedded ? undefined : href("scenes")} title={isEmbedded ? "" : "All scenes"}>
         <Icon name="logo" />
         Scenescope
       </a>

@@ -1,5 +1,7 @@
 """`scenescope export`: a run or a scene as a figure, a video, a page or a table."""
 
+import atexit
+import gc
 import math
 from pathlib import Path
 from typing import Annotated
@@ -60,7 +62,11 @@ def export(
     sweeps: options.Sweeps = None,
     seed: Annotated[int | None, typer.Option(min=0, metavar="S", help="The same seed gives the same result.")] = None,
 ) -> None:
-    """Draw a run, a scene with detections, or a still scene with its exact structure posterior."""
+    """Write a run or a scene as a figure, a video, a page that plays offline, or a table of tracks."""
+    # A still is mostly imports, and the collector's passes over what they make would add a quarter to its time.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
+
     from scenescope import library
 
     written = library.export(

@@ -1,6 +1,7 @@
 """Sheets as the frames of a video. Nothing is laid out anew: photos and trees are copied in, and only lines drawn."""
 
 import math
+from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any
 
@@ -14,7 +15,7 @@ from PIL import Image, ImageColor
 
 from scenescope.figures.painter import paint_sheet, strokes_by_layer
 from scenescope.figures.palette import THEMES, WHITE
-from scenescope.figures.parts import Diagram, Photo, Picture, Sheet, Text
+from scenescope.figures.parts import Diagram, Part, Photo, Picture, Sheet, Text
 from scenescope.figures.photo import read_photo
 from scenescope.figures.structures import Layout
 from scenescope.figures.view import Theme
@@ -36,20 +37,14 @@ class Film:
         self._renderer: Any = RendererAgg(self.width, self.height, self._figure.dpi)  # type: ignore[no-untyped-call]
         self._pixels: Pixels = np.asarray(self._renderer.buffer_rgba())  # type: ignore[no-untyped-call]
         self._tree, self._photo = lru_cache(_TREES_KEPT)(self._draw_tree), lru_cache(1)(read_photo)
+        _fill(self._pixels, self._colours.paper)
+        self._paint(sheet.fixed)
+        self._background = self._pixels.copy()
 
     def shoot(self, sheet: Sheet, caption: str = "") -> Pixels:
         """(height, width, 4), which the next call paints over."""
-        _fill(self._pixels, self._colours.paper)
-        for part in sheet.parts:
-            match part:
-                case Picture():
-                    self._picture(part)
-                case Diagram():
-                    tree = self._tree(part.layout, part.scale)
-                    room = self._region(part.left - 1, part.top - 1, sheet.width, sheet.height)
-                    room[: len(tree), : tree.shape[1]] = tree[: len(room), : room.shape[1]]
-                case Text():
-                    self._write(part, self._colours.ink)
+        self._pixels[:] = self._background
+        self._paint(sheet.parts)
         if caption:
             text = Text(2 * _CAPTION_INSET, _CAPTION_INSET, caption, _CAPTION_SIZE)
             width = self._renderer.get_text_width_height_descent(caption, _font(text), False)[0] / self._scale
@@ -57,6 +52,20 @@ class Film:
             self._region(_CAPTION_INSET, text.top, width + 3 * _CAPTION_INSET, text.top + Text.LINE)[..., :3] //= 4
             self._write(text, WHITE)
         return self._pixels
+
+    def _paint(self, parts: Iterable[Part]) -> None:
+        for part in parts:
+            match part:
+                case Picture():
+                    self._picture(part)
+                case Diagram():
+                    tree = self._tree(part.layout, part.scale)
+                    room = self._region(
+                        part.left - 1, part.top - 1, self.width / self._scale, self.height / self._scale
+                    )
+                    room[: len(tree), : tree.shape[1]] = tree[: len(room), : room.shape[1]]
+                case Text():
+                    self._write(part, self._colours.ink)
 
     def _picture(self, picture: Picture) -> None:
         left, top, right, bottom = picture.window

@@ -61,7 +61,7 @@ def paint_sheet(figure: Figure, sheet: Sheet) -> None:
     page = panel(figure, (0, 0, width, height), (0, 0, width, height))
     page.set_zorder(1)
     pixels = cache(lambda path: np.asarray(read_photo(path)))
-    for part in sheet.parts:
+    for part in (*sheet.parts, *sheet.fixed):
         match part:
             case Picture():
                 axes = panel(figure, (part.left, part.top, part.left + part.width, part.top + part.height), part.window)

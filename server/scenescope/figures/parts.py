@@ -1,5 +1,6 @@
 """What a sheet is made of. Places are in points from its top left corner; `painter` and `film` paint them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -60,6 +61,7 @@ class Sheet:
     width: float
     height: float
     parts: list[Part]
+    fixed: Sequence[Part] = ()  # those that every sheet of its design has, which a video paints only once
 
     def placed(self, left: float, top: float) -> list[Part]:
-        return [replace(part, left=part.left + left, top=part.top + top) for part in self.parts]
+        return [replace(part, left=part.left + left, top=part.top + top) for part in (*self.parts, *self.fixed)]

@@ -70,8 +70,8 @@ def _camera_and_trees(view: View, samples: list[Moment]) -> Design:
     legend = list(key_parts(key, left, height - Text.LINE - _MARGIN / 4))
 
     def sheet(moment: Moment) -> Sheet:
-        parts = [*camera(moment).parts, *grid.parts(_trees(moment, view), left, top, view.structure), *legend]
-        return Sheet(left + max(grid.width, key_width(key)) + _MARGIN, height, parts)
+        parts = [*camera(moment).parts, *grid.parts(_trees(moment, view), left, top, view.structure)]
+        return Sheet(left + max(grid.width, key_width(key)) + _MARGIN, height, parts, legend)
 
     return sheet
 

@@ -37,7 +37,7 @@ class Order:
     def __post_init__(self) -> None:
         if self.format not in FORMATS:
             raise UserError(f"Cannot export as {self.format!r}. End the file's name in one of: .{', .'.join(FORMATS)}.")
-        if self.format not in (formats := formats_of(self.view.kind)):
+        if self.format not in (formats := _formats_of(self.view.kind)):
             why = "DOT holds only structures, not" if self.format == "dot" else "A video cannot show"
             raise UserError(
                 f"{why} the {self.view.kind} view. Choose another --view, or one of: .{', .'.join(formats)}."
@@ -74,7 +74,7 @@ class Order:
         return getattr(self, option) is not None and getattr(self, option) is not False
 
 
-def formats_of(kind: Kind) -> list[str]:
+def _formats_of(kind: Kind) -> list[str]:
     lacks = [*([] if kind in ("figure", "structure") else ["dot"]), *(VIDEOS if kind == "timeline" else [])]
     return [each for each in FORMATS if each not in lacks]
 

@@ -21,7 +21,7 @@ from scenescope.publishing.order import Order
 
 Encode = Callable[[Pixels, int], None]  # a picture, and its number
 
-_SAMPLES = 24  # the moments from which the design, and a GIF's colours, are settled
+_SAMPLES = 16  # the moments from which the design, and a GIF's colours, are settled
 _STAGES_A_SECOND = 2
 _RATES = {"mp4": (2, 60), "gif": (2, 50)}  # browsers slow a faster GIF down to ten pictures a second
 _MOST_SCALE = 3
@@ -36,8 +36,8 @@ def write(footage: Footage, order: Order, file: BinaryIO, progress: Progress) ->
     indices = footage.span(order) if order.frame is None else footage.single(order)
     shots, rate = footage.shots(indices, order), _rate(footage, order, indices)
     footage.prepare(indices, progress)
-    spread = np.linspace(0, len(indices) - 1, min(_SAMPLES, len(indices))).astype(int)
-    samples = [footage.moment(Shot(indices[place])) for place in spread]
+    pictured = [index for index in indices if (frame := footage.frame(index)) and frame.image]
+    samples = [footage.moment(Shot(index)) for index in sorted({*_spread(list(indices)), *_spread(pictured)})]
     if order.stages:  # earlier stages have other trees
         samples += map(footage.moment, [shot for shot in shots if shot.index == indices[0]][:_SAMPLES])
     design = sheets.design(order.view, samples)
@@ -45,7 +45,7 @@ def write(footage: Footage, order: Order, file: BinaryIO, progress: Progress) ->
     with styled(order.view.theme):
         film = Film(sheet, min(scale, _MOST_SIDE / max(sheet.width, sheet.height)), order.view.theme)
         if order.format == "gif":
-            colours = _colours([film.shoot(design(moment))[::3, ::3, :3].copy() for moment in samples[::3]])
+            colours = _colours([film.shoot(design(moment))[::5, ::5, :3].copy() for moment in samples])
             encoder = _gif(file, film, rate, colours)
         else:
             encoder = _mp4(file, film, rate)
@@ -54,6 +54,10 @@ def write(footage: Footage, order: Order, file: BinaryIO, progress: Progress) ->
                 moment = footage.moment(shot)
                 encode(film.shoot(design(moment), footage.caption(shot, moment) if order.caption else ""), number)
                 progress("Drawing", number + 1, len(shots))
+
+
+def _spread(indices: list[int]) -> list[int]:
+    return [indices[place] for place in np.linspace(0, len(indices) - 1, min(_SAMPLES, len(indices))).astype(int)]
 
 
 def _rate(footage: Footage, order: Order, indices: range) -> Fraction:

@@ -16,7 +16,7 @@ from scenescope.api.routes import Context
 from scenescope.api.subjects import OpenRun, Subject
 from scenescope.errors import UserError
 from scenescope.publishing.footage import Footage, RunFootage, StillFootage
-from scenescope.publishing.order import PICTURES, VIDEOS, Order, formats_of
+from scenescope.publishing.order import PICTURES, VIDEOS, Order
 from scenescope.runs.workspace import Workspace
 from scenescope.settings import resolve_settings
 
@@ -64,9 +64,8 @@ def plan(context: Context, request: ExportRequest) -> ExportPlan:
     words = [info.title, *map(str, ids[:2]), *what, *(["stages"] if order.stages else [])]
     name = re.sub(r"[^\w.]+", "-", "-".join(words)).strip("-.") or "scenescope"
     name += f".{order.format}"
-    formats = [each for each in formats_of(order.view.kind) if not (info.still and each in VIDEOS)]
     command = shlex.join(["scenescope", "export", info.path, *order.flags(), "--out", name])
-    return ExportPlan(name, command, formats, _is_long(order))
+    return ExportPlan(name, command, _is_long(order))
 
 
 def _order(subject: Subject, request: ExportRequest) -> Order:
