@@ -1,5 +1,7 @@
 """What the browser's tests do and look at, as a user would."""
 
+import re
+
 from playwright.sync_api import expect
 
 _COUNT_COLOUR = """(canvas, [colour, slack]) => {
@@ -25,7 +27,7 @@ def shows(page, frame, stage="last"):
 
 
 def go_to(page, frame):
-    page.get_by_role("spinbutton", name="Frame").fill(str(frame))
+    page.locator(".transport").get_by_role("spinbutton", name="Frame").fill(str(frame))
     page.keyboard.press("Enter")
     shows(page, frame)
 
@@ -47,3 +49,40 @@ def download(page, file_format):
     with page.expect_download() as started:
         button(page, "Download").click()
     return started.value.path().read_bytes()
+
+
+def open_tab(page, name):
+    page.get_by_role("tab", name=name).click()
+    return page.get_by_role("tabpanel", name=name)
+
+
+def settled(page):
+    """Until every panel shows the answer for the place on screen."""
+    page.evaluate("() => new Promise(go => requestAnimationFrame(() => setTimeout(go, 50)))")
+    expect(page.locator("[aria-busy=true], .waiting")).to_have_count(0)
+
+
+def compared(page):
+    """Until a fork has opened beside its parent, and finished; gives the bar that compares them."""
+    expect(bar := page.get_by_role("region", name="Comparison")).to_be_visible()
+    expect(page.get_by_text("frames filtered")).to_be_visible()
+    return bar
+
+
+def errors_of_both_runs(page):
+    """In millimetres, at the frame on screen: A's, then B's."""
+    expect(reading := page.locator("[data-plot='Position error'] .reading")).to_contain_text(
+        re.compile(r"\d mm · B \d")
+    )
+    return [float(number) for number in re.findall(r"([\d.]+) mm", reading.inner_text())]
+
+
+def clipped_or_unlabelled(page):
+    """Controls in a part that scrolls may be out of sight."""
+    return page.evaluate("""() => [...document.querySelectorAll("button, input, select, textarea, a")].filter(each => {
+        const {left, right, top, bottom} = each.getBoundingClientRect();
+        const room = (each.closest(".panel") ?? document.body).getBoundingClientRect();
+        const isNamed = each.ariaLabel || each.textContent.trim() || each.labels?.length;
+        const isCut = !each.closest(".scroll") && (top < room.top - 1 || bottom > room.bottom + 1);
+        return !isNamed || isCut || left < room.left - 1 || right > room.right + 1;
+    }).map(each => each.outerHTML)""")

@@ -13,7 +13,7 @@ from scenescope.formats import open_sequence
 from scenescope.runs.recorder import Recorder
 from sgcore.snapshot import Block, Snapshot
 from tests.api.stack import PICTURED, photo_colour
-from tests.browser.driving import button, download, go_to, open_run, picture, pixels_of, shows
+from tests.browser.driving import button, clipped_or_unlabelled, download, go_to, open_run, picture, pixels_of, shows
 
 
 @pytest.fixture
@@ -214,11 +214,6 @@ def test_settings_make_a_new_run_that_can_be_cancelled_and_resumed(page, run):
 
 def test_keys_are_listed_and_nothing_is_clipped_or_unlabelled(page, run):
     button(page, "One particle").click()
-    faults = page.evaluate("""() => [...document.querySelectorAll("button, input, select, a")].filter(control => {
-        const {left, right, top, bottom} = control.getBoundingClientRect();
-        const isNamed = control.ariaLabel || control.textContent.trim() || control.labels?.length;
-        return !isNamed || left < 0 || top < 0 || right > innerWidth || bottom > innerHeight;
-    }).map(control => control.outerHTML)""")
-    assert not faults
+    assert not clipped_or_unlabelled(page)
     page.keyboard.press("?")
     expect(page.get_by_role("dialog", name="Keys")).to_contain_text("Previous stage")

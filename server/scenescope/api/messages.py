@@ -250,6 +250,7 @@ class DetectionRow:
     score: float
     distance: float  # metres from the camera
     offset: float | None  # metres from its object's mean
+    error: float | None  # metres from the nearest true object of its class
     inlier_probability: float | None
 
 

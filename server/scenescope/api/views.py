@@ -64,8 +64,13 @@ def detection_rows(moment: Moment) -> list[DetectionRow]:
     if not found:
         return rows
     means = belief.snapshot.T_world_camera.inverse().apply(belief.means.position)
+    truth, kinds = moment.frame and moment.frame.truth, {item.name: item.kind for item in moment.scene.objects}
+    true = list(zip(truth.names, truth.poses.position.T, strict=True)) if truth else []
     for row, (kind, position) in enumerate(zip(found.kinds, found.poses.position.T, strict=True)):
         owner = UNASSIGNED if verdicts is None else verdicts.objects[row]
+        errors = (
+            float(np.linalg.norm(position - at)) for name, at in true if kinds.get(name.partition("#")[0]) == kind
+        )
         rows.append(
             DetectionRow(
                 row,
@@ -73,6 +78,7 @@ def detection_rows(moment: Moment) -> list[DetectionRow]:
                 float(found.scores[row]),
                 float(np.linalg.norm(position)),
                 None if owner == UNASSIGNED else float(np.linalg.norm(position - means[:, owner])),
+                min(errors, default=None),
                 None if verdicts is None else float(verdicts.inlier_probabilities[row]),
             )
         )

@@ -35,8 +35,8 @@ export function BreakpointsPanel({ session, search }: PanelProps) {
                   min={0}
                   step="any"
                   disabled={lacksTruth}
-                  value={set.get(id) ?? bound.usual}
-                  onChange={({ currentTarget }) => change(id, true, currentTarget.valueAsNumber)}
+                  defaultValue={set.get(id) ?? bound.usual}
+                  onInput={({ currentTarget }) => change(id, true, currentTarget.valueAsNumber)}
                 />
               )}
               <span class="muted">{lacksTruth ? "needs ground truth" : bound?.unit}</span>

@@ -86,6 +86,19 @@ export function FindingsPanel({ session, player }: PanelProps) {
                   Trying a remedy… <progress aria-label="Trying a remedy" />
                 </p>
               )}
+              {!suggestion && tried.fresh && isShown(finding) && (
+                <div class="remedy">
+                  <button
+                    type="button"
+                    class="outlined"
+                    title="Open What if at this frame (W)"
+                    onClick={() => choose({ tab: "what-if" })}
+                  >
+                    <Icon name="fork" />
+                    Try a change of your own
+                  </button>
+                </div>
+              )}
               {suggestion && tried.fresh && (
                 <div class="remedy">
                   <button

@@ -14,6 +14,7 @@ export function DetectionTable({ rows: { value, fresh, problem }, isChosen, onPi
     return (
       <p class="note">{problem ?? "This frame has no detections. N and P go to the next and the previous that has."}</p>
     );
+  const hasTruth = value?.some(({ error }) => error !== null);
   return (
     <div class="answer" aria-busy={!fresh}>
       <table class="grid pickable" aria-label="This frame's detections">
@@ -29,6 +30,11 @@ export function DetectionTable({ rows: { value, fresh, problem }, isChosen, onPi
             <Heading numeric hint="From where the filter believes the object is">
               Off belief
             </Heading>
+            {hasTruth && (
+              <Heading numeric hint="From the nearest true object of its class">
+                Off truth
+              </Heading>
+            )}
             <Heading numeric hint="The probability that it is a true detection, and no outlier">
               Inlier
             </Heading>
@@ -45,6 +51,7 @@ export function DetectionTable({ rows: { value, fresh, problem }, isChosen, onPi
               <td class="number">{figure(row.score)}</td>
               <td class="number">{figure(row.distance)} m</td>
               <td class="number">{row.offset === null ? "–" : millimetres(row.offset)}</td>
+              {hasTruth && <td class="number">{row.error === null ? "–" : millimetres(row.error)}</td>}
               <td class={(row.inlier_probability ?? 1) < 0.5 ? "number bad" : "number"}>
                 {row.inlier_probability === null ? "–" : percent(row.inlier_probability)}
               </td>

@@ -26,25 +26,30 @@ type Vector = [number, number, number];
 
 interface FormProps {
   session: Session;
-  /** From the index of the last frame that it holds for, if the user gave one. */
-  change(until?: number): Change;
+  /** From the indices of its first frame and, unless it holds to the end, its last. */
+  change(index: number, until?: number): Change;
   /** How long it holds unless the user says otherwise; absent if it holds for good. */
   lasts?: "this frame" | "the end";
   children: ComponentChildren;
 }
 
 function ForkForm({ session, change, lasts, children }: FormProps) {
+  const [first, setFirst] = useState("");
   const [last, setLast] = useState("");
   const task = useTask();
   const { frames } = session.info;
-  const index = session.index.value;
+  const index = first ? session.indexOf(Number(first)) : session.index.value;
   const until = last ? frames.findLastIndex((frame) => frame <= Number(last)) : undefined;
   return (
     <form
       class="what-if"
       onSubmit={(event) => {
         event.preventDefault();
-        task.start(() => fork(session, index, [change(until)]));
+        task.start(() =>
+          fork(session, index, [
+            change(index, until ?? (lasts === "this frame" ? Math.max(index, session.index.value) : undefined)),
+          ]),
+        );
       }}
     >
       <div class="scroll">{children}</div>
@@ -54,24 +59,33 @@ function ForkForm({ session, change, lasts, children }: FormProps) {
         </p>
       )}
       <div class="bar foot">
+        <label class="row" title="The first frame that is changed. Left empty: the one on screen.">
+          From frame
+          <input
+            type="number"
+            placeholder={`${frames[session.index.value]}`}
+            value={first}
+            onInput={(event) => setFirst(event.currentTarget.value)}
+          />
+        </label>
         {lasts ? (
           <label class="row spacer" title={`The last frame that is changed. Left empty: ${lasts}.`}>
-            Through frame
+            through
             <input
               type="number"
               min={frames[index]}
-              placeholder={`${lasts === "the end" ? frames.at(-1) : frames[index]}`}
+              placeholder={`${lasts === "the end" ? frames.at(-1) : frames[Math.max(index, session.index.value)]}`}
               value={last}
               onInput={(event) => setLast(event.currentTarget.value)}
             />
           </label>
         ) : (
-          <span class="spacer muted">This run stays as it is.</span>
+          <span class="spacer">to the end</span>
         )}
         <button
           type="submit"
           class="primary"
-          title="A new run on the same seed, shown beside this one"
+          title="A new run on the same seed, shown beside this one, which stays as it is"
           disabled={task.busy}
         >
           <Icon name="fork" />
@@ -123,8 +137,8 @@ function Detections({ session, kind }: { session: Session; kind: "drop" | "edit"
   const { children, pair } = chosenEdge(session);
   if (!pair) return <Empty>{NOTHING_YET}</Empty>;
   const row = picked?.index === index && picked.name === pair.child ? picked.row : undefined;
-  function change(until = index): Change {
-    const which = row !== undefined && until === index ? { row } : { name: pair?.child, until };
+  function change(first: number, until?: number): Change {
+    const which = row !== undefined && first === index && until === index ? { row } : { name: pair?.child, until };
     return kind === "drop" ? { kind, ...which } : { kind, ...which, shift, turn };
   }
   return (
@@ -179,7 +193,7 @@ function Ruling({ session }: { session: Session }) {
     <ForkForm
       session={session}
       lasts="the end"
-      change={(until) => ({ kind: "edge", ...pair, holds: ruling === "pin", until })}
+      change={(_, until) => ({ kind: "edge", ...pair, holds: ruling === "pin", until })}
     >
       <div class="bar">
         <Choices<typeof ruling> label="Ruling" choices={choices} chosen={[ruling]} onPick={setRuling} />
