@@ -27,6 +27,7 @@ from sgcore.snapshot import Snapshot, Verdicts
 
 _SHORTEST_STEP = 1e-4  # seconds; two frames may share a timestamp
 _CALIBRATION_FRAMES = 10
+_REVISION_FRAMES = 40
 _SURELY_MOVING = 0.99
 
 
@@ -69,7 +70,7 @@ class DefaultModel:
             particles = replace(particles, log_contact=np.zeros(len(particles)))
             state = replace(state, plane=None, parents=_with_new_objects(np.zeros((0, 2)), len(state.parents)))
         noise = state.noise
-        if revision := noise.revised():
+        if state.table.frames <= _REVISION_FRAMES and (revision := noise.revised()):
             noise, missing = revision
             particles = doubting(particles, state.camera, missing[particles.owner])
         camera = state.camera.predicted(state.given_camera, seconds, settings.camera_drift)
@@ -117,7 +118,7 @@ class DefaultModel:
             particles, camera, noise = update.absorb(sight, verdict, camera, noise, self.settings.depth_bias)
         inliers = sum_by(verdict.rows + 1, particles.weights * verdict.trust, len(found) + 1)[1:] + (owners >= known)
 
-        unseen, log_newborn = state.unseen.after(reported, totals, unseen_seconds, p_outlier)
+        unseen, log_newborn = state.unseen.after(reported, totals, unseen_seconds, p_outlier, state.has_moved)
         if (rows := np.flatnonzero(verdict.unexplained & (owners >= 0))).size:
             seen = camera.T_scene_camera @ found.poses[rows]
             born = newborn(owners[rows], seen, camera, noise, self.settings.depth_bias)
@@ -125,7 +126,7 @@ class DefaultModel:
             if state.has_moved:
                 born = motion.on_the_run(born, verdict.escaped[rows])
             particles = rivals.admitted(particles, born, found.scores[rows], roster.objects)
-        particles, camera = update.compressed(rivals.tidied(particles, state.seconds), camera)
+        particles, camera = update.compressed(rivals.tidied(particles, state.has_moved), camera)
 
         parents, leaders = _with_new_objects(state.parents, len(roster.objects)), particles.leaders
         in_camera = camera.axes.T @ (particles.mean[leaders, POSITION] - camera.T_scene_camera.position).T

@@ -24,13 +24,14 @@ _P_TURNED = 0.05  # a flip or a wild turn, at about the right place,
 _TURNED_WIDENING = 3.0**2  # with this much more variance
 LOG_CLUTTER = _LOG_ANY_ROTATION - np.log(0.3 * 0.3 * 0.7)  # anywhere near, in shares of the distance
 _GHOST_SHARE = 0.5
+_P_CLUTTER = 0.5
 _SPELL_FRAMES = 1.0
 _SPELL_SECONDS = 3.0
 # Ghosts are turned, or lie along the ray. The same attitude well to one side is more likely a move.
 _ASIDE = 0.033
 _SAME_ATTITUDE = 0.9
 _GHOST_ASIDE = 0.1
-_FIRST_HAUNTING = 0.2
+_FIRST_HAUNTING = 0.3
 _LOST_SECONDS = 0.2
 _EXPLAINED = 0.3
 
@@ -82,7 +83,10 @@ def judge(
         np.maximum(log_wandering, 0) * ~particles.is_moving[which],
     )
     p_bad = outlier_probability(particles.spell, unseen_seconds[particles.owner], p_outlier)
-    bad = p_bad * np.exp(np.bincount(which, log_excuses, count).clip(-60, 60))
+    # Clutter is as likely for one particle as for another. Else one that fitted nothing, and so was always in a
+    # spell, would gain on the true one at every stray row.
+    is_clutter = np.exp(np.bincount(which, LOG_CLUTTER + np.log1p(-_GHOST_SHARE) - log_others[rows], count))
+    bad = (p_bad + (_P_CLUTTER - p_bad) * is_clutter) * np.exp(np.bincount(which, log_excuses, count).clip(-60, 60))
     good = (1 - p_bad) * np.bincount(which, np.exp(np.minimum(log_own - log_others[rows], 60)), count)
 
     best = np.flatnonzero(ranks_within(log_own, which) == 0)

@@ -70,6 +70,7 @@ class Noise:
     trends: Floats  # (K, 6), running means of standardised residuals
     count: float = 0
     spell_share: float = 0.02
+    is_calibrated: bool = False
 
     @staticmethod
     def first(settings: DefaultSettings) -> "Noise":
@@ -111,8 +112,9 @@ class Noise:
 
     @property
     def _log_slowness(self) -> Floats:
-        """Residuals show only how fast the drift changes. Large drifts are also slow, and small ones quick."""
-        return _SLOWNESS * np.minimum(self.log_drift - _USUAL_LOG_DRIFT, 0)
+        """Residuals show only how fast the drift changes. Large drifts are also slow, and small ones quick;
+        but a drift is taken for small only if the objects' tilts could have shown otherwise."""
+        return _SLOWNESS * self.is_calibrated * np.minimum(self.log_drift - _USUAL_LOG_DRIFT, 0)
 
     @property
     def bias_sigmas(self) -> Floats:
@@ -132,7 +134,7 @@ class Noise:
             return self
         suggested = np.hypot(_LEAST_DRIFT, _DRIFT_PER_NOISE * np.exp(self.log_pooled))[ROTATION].mean()
         target = np.clip(np.log(np.median(tilts) / suggested + 1e-9) + _TILT_OFFSET, 0, _MOST_FIRST_LOG_DRIFT)
-        return replace(self, log_drift=self.log_drift + np.maximum(target - self.log_drift, 0) / 3)
+        return replace(self, log_drift=self.log_drift + np.maximum(target - self.log_drift, 0) / 3, is_calibrated=True)
 
     def revised(self) -> tuple["Noise", Floats] | None:
         """If the drift has proved larger than was ever allowed for: the (K, 6) deviations of what is missing."""
@@ -173,4 +175,5 @@ class Noise:
             trends,
             count,
             float(spell_share),
+            self.is_calibrated,
         )

@@ -9,9 +9,10 @@ from sgcore.model.default.detector import outlier_probability
 from sgcore.model.default.particles import POSITION, Particles, normalised, ranks_within
 from sgcore.scene import SceneObject
 
-# The log odds that an object was put there unseen, or that all else was a ghost. They fall as frames come
-# faster, so that a spell of ghosts has to last for about a second and a half before it can win.
-_LOG_FLOORS = (-30.0, -12.0)
+# The least log odds of a rival: that the object was put there unseen, or that all else was a ghost. A detection is
+# a vote of about 0.7, so this also sets how many are remembered.
+_LOG_FLOOR_STILL = -80.0
+_LOG_FLOOR_ONCE_MOVED = -25.0
 _LOG_TUMBLED = -4.0
 _SINKING = 0.98  # under the floor, weights keep their order but return towards it
 _COMPARED = 6  # each rival is compared with so many of its object's strongest
@@ -26,13 +27,15 @@ class Unseen:
     log_weights: Floats = field(default_factory=lambda: np.zeros(0))
     spells: Floats = field(default_factory=lambda: np.zeros(0))
 
-    def after(self, reported: Bools, log_totals: Floats, seconds: Floats, p_outlier: float) -> tuple["Unseen", Floats]:
+    def after(
+        self, reported: Bools, log_totals: Floats, seconds: Floats, p_outlier: float, has_moved: bool
+    ) -> tuple["Unseen", Floats]:
         """Also the log weight of a particle born now. `log_totals` are what the known objects' weights summed to."""
         new = np.zeros(len(reported) - len(self.spells))
         log_weights, spells = np.append(self.log_weights - log_totals, new), np.append(self.spells, new)
         p_bad = outlier_probability(spells, seconds, p_outlier)
         unseen = Unseen(log_weights + reported * np.log(p_bad), spells + reported)
-        return unseen, np.maximum(log_weights + np.log1p(-p_bad), _log_floor(seconds) + 1)
+        return unseen, np.maximum(log_weights + np.log1p(-p_bad), _log_floor(has_moved) + 1)
 
 
 def admitted(particles: Particles, born: Particles, scores: Floats, objects: tuple[SceneObject, ...]) -> Particles:
@@ -49,7 +52,7 @@ def admitted(particles: Particles, born: Particles, scores: Floats, objects: tup
     return particles.joined(replace(born, log_weight=log_weight, terms=terms))
 
 
-def tidied(particles: Particles, seconds: float) -> Particles:
+def tidied(particles: Particles, has_moved: bool) -> Particles:
     """Without the rivals that repeat a stronger one, and with none of the rest far below the floor."""
     rivals = np.flatnonzero(particles.is_established)
     rivals = rivals[np.lexsort((-particles.log_weight[rivals], particles.owner[rivals]))]
@@ -61,14 +64,14 @@ def tidied(particles: Particles, seconds: float) -> Particles:
     alike = np.abs(np.vecdot(particles.wxyz[weaker], particles.wxyz[stronger])) > np.cos(_SAME_ATTITUDE / 2)
     if (repeats := weaker[alike & (np.vecdot(apart, apart) < _SAME_PLACE**2)]).size:
         particles = particles[np.delete(np.arange(len(particles)), repeats)]
-    floor = _log_floor(seconds)
+    floor = _log_floor(has_moved)
     lifted = np.maximum(particles.log_weight, floor + _SINKING * (particles.log_weight - floor))
     log_weight = np.where(particles.is_established, lifted, particles.log_weight)
     return replace(particles, log_weight=normalised(log_weight, particles.owner))
 
 
-def _log_floor(seconds: Floats | float) -> Floats:
-    return np.clip(-1 / (seconds + 1e-9), *_LOG_FLOORS)
+def _log_floor(has_moved: bool) -> float:
+    return _LOG_FLOOR_ONCE_MOVED if has_moved else _LOG_FLOOR_STILL
 
 
 def _surrendered(particles: Particles, born: Particles, objects: tuple[SceneObject, ...]) -> Particles:
