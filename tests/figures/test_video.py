@@ -1,18 +1,19 @@
+import errno
 import io
 from dataclasses import replace
 
 import av
 import numpy as np
 import pytest
+from matplotlib.figure import Figure
 from PIL import Image, ImageSequence
 
 import scenescope
 from scenescope.cli import main
 from scenescope.errors import UserError
 from scenescope.figures import sheets
-from scenescope.figures.export import render
 from scenescope.figures.film import Film
-from scenescope.figures.painter import styled
+from scenescope.figures.painter import paint_sheet, styled
 from scenescope.figures.parts import Diagram
 from scenescope.figures.view import View
 from scenescope.publishing import publish
@@ -54,10 +55,13 @@ def test_a_video_has_each_frame_s_own_photo_and_plays_in_real_time(clip, tmp_pat
     ],
     ids=lambda view: view.kind,
 )
-def test_a_video_s_frame_is_the_still(clip, view):
+def test_pixels_and_vectors_show_the_same(clip, view):
     moment = clip.moment(2)
-    sheet, still = sheets.design(view, [moment])(moment), pixels(render(moment, view, "png", 1))
+    sheet = sheets.design(view, [moment])(moment)
     with styled(view.theme):
+        paint_sheet(figure := Figure(dpi=72), sheet)
+        figure.savefig(file := io.BytesIO(), format="png")
+        still = pixels(file.getvalue())
         frame = Film(sheet, 1, view.theme).shoot(sheet)[: len(still), : still.shape[1], :3]
     wrong = np.abs(frame - still).max(2) > 40
     if view.kind in ("camera", "3d"):
@@ -108,10 +112,22 @@ def test_an_interrupted_export_leaves_the_old_file_and_nothing_else(clip, tmp_pa
     assert [path.read_text() for path in tmp_path.iterdir()] == ["earlier"]
 
 
+@pytest.mark.parametrize("file_format", ["mp4", "gif"])
+def test_a_full_disk_is_an_error(clip, file_format):
+    class Full(io.BytesIO):
+        def write(self, _):
+            raise OSError(errno.ENOSPC, "No space left on device")
+
+    with pytest.raises(OSError, match="No space"):
+        publish.write(RunFootage(clip), Order(file_format), Full(), lambda *_: None)
+
+
 def test_progress_counts_every_picture(clip):
     heard = []
     publish.write(RunFootage(clip), Order("mp4"), io.BytesIO(), lambda *news: heard.append(news))
     assert heard == [("Drawing", done, 6) for done in range(1, 7)]
+    publish.write(RunFootage(clip), Order("svg", stage=1), io.BytesIO(), lambda *news: heard.append(news))
+    assert heard[-1] == ("Replaying", 5, 5)
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,6 @@
 """From a belief to a picture. What to draw is decided here, once; the browser and matplotlib only stroke it.
 
 `view` says what is wanted, `overlay` builds it from `primitives` in the world, `projection` takes those to pixels,
-and `structures` lays out the trees. For a file, `sheets` arranges these as `parts`, which `export` paints as a still
-and `film` as a video's frames. Only those two, with `painter` and `timeline_plot`, import matplotlib.
+and `structures` lays out the trees. For a file, `sheets` arranges these as `parts`, which `painter` paints as vectors
+and `film` as pixels. Only those two, with `export` and `timeline_plot`, import matplotlib.
 """

@@ -5,34 +5,36 @@ from collections.abc import Callable
 from typing import Any
 
 from matplotlib.figure import Figure
+from PIL import Image
 
 from scenescope.belief import Moment
 from scenescope.errors import UserError
 from scenescope.figures import overlay, sheets, structures
 from scenescope.figures.arrangement import particle_count
+from scenescope.figures.film import MOST_PIXELS, Film
 from scenescope.figures.painter import paint_sheet, styled
 from scenescope.figures.palette import THEMES, Palette
+from scenescope.figures.parts import Sheet
 from scenescope.figures.timeline_plot import plot_timeline
 from scenescope.figures.view import View
 from scenescope.timeline import Timeline
 
 _PIXELS_PER_POINT = 2
-_MOST_PIXELS = 8000  # along a side
+_QUICKLY: dict[str, Any] = {"compress_level": 2}
 
 
 def render(moment: Moment, view: View, file_format: str, scale: float | None = None) -> bytes:
     _check_choices(moment, view, wants_trees=view.kind == "structure" or file_format == "dot")
     if file_format == "dot":
         return structures.to_dot(moment, view.trees, view.names).encode()
-    sheet = sheets.design(view, [moment])(moment)
-    return _saved(lambda figure: paint_sheet(figure, sheet), view, file_format, scale)
+    return _printed(sheets.design(view, [moment])(moment), view, file_format, scale)
 
 
 def render_panels(
     moments: list[Moment], captions: list[str], view: View, file_format: str, scale: float | None = None
 ) -> bytes:
     sheet = sheets.tiled(list(map(sheets.design(view, moments), moments)), captions)
-    return _saved(lambda figure: paint_sheet(figure, sheet), view, file_format, scale or 1)
+    return _printed(sheet, view, file_format, scale or 1)
 
 
 def render_timeline(
@@ -42,12 +44,21 @@ def render_timeline(
     return _saved(lambda figure: plot_timeline(figure, timeline, palette, marked, ink), view, file_format, scale)
 
 
+def _printed(sheet: Sheet, view: View, file_format: str, scale: float | None) -> bytes:
+    if file_format != "png":
+        return _saved(lambda figure: paint_sheet(figure, sheet), view, file_format, scale)
+    with styled(view.theme):  # as a video's frame, since matplotlib is slow to enlarge a photo
+        pixels = Film(sheet, scale or _PIXELS_PER_POINT, view.theme).shoot(sheet)
+    Image.fromarray(pixels).convert("RGB").save(file := io.BytesIO(), "PNG", **_QUICKLY)
+    return file.getvalue()
+
+
 def _saved(paint: Callable[[Figure], None], view: View, file_format: str, scale: float | None) -> bytes:
     with styled(view.theme, embeds_letters=file_format != "svg"):
         paint(figure := Figure())
-        dpi = min(72 * (scale or _PIXELS_PER_POINT), _MOST_PIXELS / max(figure.get_size_inches()))
+        dpi = min(72 * (scale or _PIXELS_PER_POINT), MOST_PIXELS / max(figure.get_size_inches()))
         undated = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}.get(file_format)
-        quickly: dict[str, Any] = {"pil_kwargs": {"compress_level": 2}} if file_format == "png" else {}
+        quickly: dict[str, Any] = {"pil_kwargs": _QUICKLY} if file_format == "png" else {}
         figure.savefig(file := io.BytesIO(), format=file_format, dpi=dpi, metadata=undated, **quickly)
     return file.getvalue()
 

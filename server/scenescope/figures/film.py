@@ -1,4 +1,4 @@
-"""Sheets as the frames of a video. Nothing is laid out anew: photos and trees are copied in, and only lines drawn."""
+"""Sheets as pixels, for a PNG or a video's frames. Photos and trees are copied in, and only lines are drawn anew."""
 
 import math
 from collections.abc import Iterable
@@ -22,6 +22,8 @@ from scenescope.figures.view import Theme
 
 Pixels = NDArray[np.uint8]
 
+MOST_PIXELS = 8000  # along a side
+
 _TREES_KEPT = 256
 _CAPTION_SIZE, _CAPTION_INSET = 13, 8
 
@@ -30,6 +32,7 @@ class Film:
     """For sheets of one size, at `scale` pixels a point. Use it inside `painter.styled`."""
 
     def __init__(self, sheet: Sheet, scale: float, theme: Theme) -> None:
+        scale = min(scale, MOST_PIXELS / max(sheet.width, sheet.height))
         self._scale, self._colours = scale, THEMES[theme]
         # H.264 wants even sides.
         self.width, self.height = (2 * math.ceil(side * scale / 2) for side in (sheet.width, sheet.height))

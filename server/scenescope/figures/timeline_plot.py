@@ -53,6 +53,9 @@ def plot_timeline(figure: Figure, timeline: Timeline, palette: Palette, frame: i
         for (name, values), colour in zip(lines.items(), [ink, GUIDE_COLOUR] * len(lines), strict=False):
             _line(axes, frames, values, colour, name)
         axes.set_ylabel(title)
+        axes.ticklabel_format(axis="y", useOffset=False)
+        if lines.get("") is timeline.sample_size:
+            axes.set_ylim(0, 1.1 * float(np.nanmax(timeline.sample_size)))
         if any(lines):
             axes.legend(loc="upper right", ncols=len(lines), borderaxespad=0, borderpad=0)
             axes.set(ylim=(-0.05, 1.3), yticks=(0, 0.5, 1))

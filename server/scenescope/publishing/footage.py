@@ -29,6 +29,8 @@ if TYPE_CHECKING:
 
 Progress = Callable[[str, int, int], object]  # told what is going on, how much of it is done, and of how much
 
+_REPLAY_SECONDS = 0.2  # between reports
+
 
 class Shot(NamedTuple):
     index: int  # type: ignore[assignment]
@@ -56,16 +58,18 @@ class Footage(ABC):
     def timeline(self, indices: range) -> Timeline | None: ...
 
     @abstractmethod
-    def prepare(self, indices: range, progress: Progress) -> None:
-        """Makes the moments of these frames ready."""
-
-    @abstractmethod
     def sources(self) -> list[Path]: ...
 
-    def own_files(self) -> set[Path]:
-        """What an export must never overwrite."""
+    def prepare(self, indices: range, progress: Progress) -> None:  # noqa: B027
+        """Filters as far as these frames, if that has not been done."""
+
+    def approach(self, shot: Shot, progress: Progress) -> None:  # noqa: B027
+        """Replays up to this shot, if it is of a stage, so that the wait for its moment is not a silent one."""
+
+    def owns(self, file: Path) -> bool:
+        """Whether this existing file is one that an export must never overwrite."""
         images = {frame.image for frame in map(self.frame, range(self.count)) if frame and frame.image}
-        return {path.resolve() for path in {*self.sources(), *map(image_file, images)}}
+        return any(path.exists() and path.samefile(file) for path in {*self.sources(), *map(image_file, images)})
 
     def lost_image(self) -> Path | None:
         """Judged by the first and the last that the source names, since folders are moved whole."""
@@ -151,8 +155,11 @@ class RunFootage(Footage):
             return replace(recorded, lanes=tuple(replace(lane, parents={}) for lane in recorded.lanes))
         return recorded
 
-    def prepare(self, indices: range, progress: Progress) -> None:
-        """They are in the record."""
+    def approach(self, shot: Shot, progress: Progress) -> None:
+        total = left = 0 if shot.stage is None else self._inquiry.stepper.approach(shot.index, 0)
+        while left:
+            left = self._inquiry.stepper.approach(shot.index, _REPLAY_SECONDS)
+            progress("Replaying", total - left, total)
 
     def sources(self) -> list[Path]:
         header = self._run.header
@@ -216,9 +223,6 @@ class StillFootage(Footage):
 
     def timeline(self, indices: range) -> None:
         return None
-
-    def prepare(self, indices: range, progress: Progress) -> None:
-        """Nothing is filtered."""
 
     def sources(self) -> list[Path]:
         return list(self._sequence.sources)

@@ -54,6 +54,8 @@ class Order:
         for one, other in (("stage", "stages"), ("move", "frames"), *([] if marks_a_frame else [("frame", "frames")])):
             if self._has(one) and self._has(other):
                 raise UserError(f"Give --{one} or --{other}, not both.")
+        if self.view.kind == "timeline" and (self.stages or self.stage is not None):
+            raise UserError("The timeline has no stages. Leave out --stage and --stages, or choose another --view.")
         if self.move is not None and (self.stage is None or self.move < 1):
             raise UserError("--move counts from 1, within the stage that --stage names.")
         if self.format in VIDEOS and self.frame is not None and not self.stages:

@@ -24,7 +24,7 @@ def save(footage: Footage, order: Order, out: Path, progress: Progress) -> None:
     """Whatever was at `out` stays until the new file is whole."""
     if out.is_dir():
         raise UserError(f"{out} is a folder. Give a file's name for --out.")
-    if out.exists() and out.resolve() in footage.own_files():
+    if out.exists() and footage.owns(out):
         raise UserError(f"{out} is one of the scene's own images or files, and would be lost. Give another --out.")
     out.parent.mkdir(parents=True, exist_ok=True)
     with replacing(out) as partial, partial.open("w+b") as file:

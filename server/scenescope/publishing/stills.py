@@ -24,6 +24,7 @@ def write(footage: Footage, order: Order, file: BinaryIO, progress: Progress) ->
             "Take fewer frames, as with --frames FIRST:LAST:STEP, or export a video."
         )
     footage.prepare(indices, progress)
+    footage.approach(shots[0], progress)
     moments = list(map(footage.moment, shots))
     if len(moments) == 1:
         file.write(render(moments[0], order.view, order.format, order.scale))

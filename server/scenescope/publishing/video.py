@@ -1,12 +1,13 @@
 """MP4 and GIF, one picture for each frame or each stage, encoded as they are drawn."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from fractions import Fraction
 from typing import BinaryIO
 
 import av
 import numpy as np
+from av.container import OutputContainer
 from av.video.reformatter import ColorRange, Colorspace
 from PIL import Image, ImageColor
 
@@ -25,7 +26,6 @@ _SAMPLES = 16  # the moments from which the design, and a GIF's colours, are set
 _STAGES_A_SECOND = 2
 _RATES = {"mp4": (2, 60), "gif": (2, 50)}  # browsers slow a faster GIF down to ten pictures a second
 _MOST_SCALE = 3
-_MOST_SIDE = 8192  # pixels
 _EXACT_COLOURS = (*OBJECT_COLOURS, TABLE_COLOUR, WORLD_COLOUR, GUIDE_COLOUR, WHITE, INK)
 _UNNOTICED = 10  # of 255: a GIF's pixel that changes by less is left as it is, and then takes no room
 
@@ -36,6 +36,7 @@ def write(footage: Footage, order: Order, file: BinaryIO, progress: Progress) ->
     indices = footage.span(order) if order.frame is None else footage.single(order)
     shots, rate = footage.shots(indices, order), _rate(footage, order, indices)
     footage.prepare(indices, progress)
+    footage.approach(shots[0], progress)
     pictured = [index for index in indices if (frame := footage.frame(index)) and frame.image]
     samples = [footage.moment(Shot(index)) for index in sorted({*_spread(list(indices)), *_spread(pictured)})]
     if order.stages:  # earlier stages have other trees
@@ -43,7 +44,7 @@ def write(footage: Footage, order: Order, file: BinaryIO, progress: Progress) ->
     design = sheets.design(order.view, samples)
     sheet, scale = design(samples[0]), order.scale or _scale(order, samples)
     with styled(order.view.theme):
-        film = Film(sheet, min(scale, _MOST_SIDE / max(sheet.width, sheet.height)), order.view.theme)
+        film = Film(sheet, scale, order.view.theme)
         if order.format == "gif":
             colours = _colours([film.shoot(design(moment))[::5, ::5, :3].copy() for moment in samples])
             encoder = _gif(file, film, rate, colours)
@@ -80,11 +81,23 @@ def _scale(order: Order, samples: list[Moment]) -> float:
 
 
 @contextmanager
+def _container(file: BinaryIO, file_format: str) -> Iterator[OutputContainer]:
+    container = av.open(file, "w", file_format)
+    try:
+        yield container
+    except BaseException:
+        with suppress(av.FFmpegError):  # on a full disk this fails too, and would hide the reason
+            container.close()
+        raise
+    container.close()
+
+
+@contextmanager
 def _mp4(file: BinaryIO, film: Film, rate: Fraction) -> Iterator[Encode]:
     """H.264 in the form that every player, browser and slide takes, with its colours declared."""
     if "libx264" not in av.codecs_available:
         raise UserError("This build of PyAV has no H.264 encoder. Install its wheel from PyPI, or export a .gif.")
-    with av.open(file, "w", "mp4") as container:
+    with _container(file, "mp4") as container:
         stream = container.add_stream("libx264", rate, {"crf": "20", "preset": "veryfast"})
         stream.width, stream.height, stream.pix_fmt = film.width, film.height, "yuv420p"
         codec = stream.codec_context
@@ -109,7 +122,7 @@ def _gif(file: BinaryIO, film: Film, rate: Fraction, colours: Image.Image) -> It
     palette = np.zeros((256, 4), np.uint8)  # ARGB; the encoder marks what is unchanged with a transparent entry
     palette[: len(listed)] = np.c_[np.full(len(listed), 255), listed]
     held = np.zeros((film.height, film.width, 4), np.uint8)
-    with av.open(file, "w", "gif") as container:
+    with _container(file, "gif") as container:
         stream = container.add_stream("gif", rate)
         stream.width, stream.height, stream.pix_fmt = film.width, film.height, "pal8"
 
@@ -131,8 +144,10 @@ def _colours(pictures: list[Pixels]) -> Image.Image:
     # Half by how common they are, for smooth surfaces; half by how far apart, for small things such as lines.
     share = (255 - len(_EXACT_COLOURS)) // 2
     methods = (Image.Quantize.MEDIANCUT, Image.Quantize.FASTOCTREE)
-    found = [Image.fromarray(pixels).quantize(share, method).getpalette() or [] for method in methods]
+    palettes = [(Image.fromarray(pixels).quantize(share, method).getpalette() or [])[: 3 * share] for method in methods]
+    found, exact = np.concatenate(palettes).reshape(-1, 3), np.array(list(map(ImageColor.getrgb, _EXACT_COLOURS)))
+    # Pillow looks colours up coarsely, and would as soon take a near white for the paper.
+    is_apart = np.abs(found[:, None] - exact).max(2).min(1) > _UNNOTICED
     colours = Image.new("P", (1, 1))
-    exact = [channel for colour in _EXACT_COLOURS for channel in ImageColor.getrgb(colour)]
-    colours.putpalette(exact + found[0][: 3 * share] + found[1][: 3 * share])
+    colours.putpalette(np.concatenate([exact, found[is_apart]]).ravel().tolist())
     return colours
