@@ -59,7 +59,7 @@ class DefaultSettings:
     )
     noise_rotation: float = setting(0.04, "Rotation noise", "First guess of its noise about each axis.", "rad", gt=0)
     p_outlier: float = setting(
-        0.05, "Outliers", "Probability that a good detection is followed by a bad one.", gt=0, lt=1
+        0.04, "Outliers", "Probability that a good detection is followed by a bad one.", gt=0, lt=1
     )
     move_rate: float = setting(
         1e-4, "First move", "How often a resting object starts to move, if none has yet.", "1/s", gt=0, le=10
@@ -70,10 +70,10 @@ class DefaultSettings:
     patience: float = setting(
         5.0, "Patience", "How long an object may be missed in plain view before it has left.", "s", gt=0
     )
-    sigma_gap: float = setting(0.003, "Gap", "Deviation of the gap under a resting object.", "m", gt=0)
+    sigma_gap: float = setting(0.0025, "Gap", "Deviation of the gap under a resting object.", "m", gt=0)
     sigma_tilt: float = setting(0.025, "Tilt", "Deviation from level of a face that is rested on.", "rad", gt=0)
     camera_drift: float = setting(
-        0.015, "Camera drift", "How far given extrinsics stray over one metre of the camera's travel.", "m", ge=0
+        0.01, "Camera drift", "How far given extrinsics stray over one metre of the camera's travel.", "m", ge=0
     )
 
     @property

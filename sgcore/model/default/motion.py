@@ -27,7 +27,7 @@ from sgcore.model.default.particles import (
 
 # By Motion, in one √s: the change of velocity (m/s) and of spin (rad/s); a rider's slip (m and rad).
 _ACCELERATION = np.repeat([[0, 0], [0.09, 0.22], [0.6, 0.8], [0, 0]], 3, axis=1)
-_SLIP = np.repeat([[0, 0], [0, 0], [0, 0], [0.012, 0.03]], 3, axis=1)
+_SLIP = np.repeat([[0, 0], [0, 0], [0, 0], [0.016, 0.07]], 3, axis=1)
 _HEAD_START_SECONDS = 0.2  # a move begins with as much speed as it would gain in this time
 _COAST_SECONDS = 0.7  # how long a velocity lasts
 _LONGEST_MOVE_SECONDS = 1.5  # however long the gap between two frames

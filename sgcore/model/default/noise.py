@@ -44,7 +44,7 @@ _DRIFT_VIEW = 0.3  # or over this change of viewpoint, in radians
 WIDEST_BIAS = 0.05
 _LEAST_BIAS = 0.005
 _BIAS_PER_NOISE = 2.0
-_HAUNTED = 0.08  # the share of frames in spells of outliers at which any steady stream of them may be a ghost
+_HAUNTED = 0.15  # the share of frames in spells of outliers at which any steady stream of them may be a ghost
 
 
 @dataclass(frozen=True, eq=False)
@@ -125,7 +125,7 @@ class Noise:
     @property
     def haunting(self) -> float:
         """From 0 for a detector whose outliers come singly, to 1 for one that dwells on them."""
-        return min(1.0, (self.spell_share / _HAUNTED) ** 2)
+        return min(1.0, (self.spell_share / _HAUNTED) ** 4)
 
     def calibrated(self, tilts: Floats) -> "Noise":
         """The first frames show nothing of the drift over time. But objects at rest are level with each other, so
