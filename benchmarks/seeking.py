@@ -7,7 +7,6 @@ import argparse
 import statistics
 import subprocess
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
@@ -22,12 +21,13 @@ from scenescope.sequence import Sequence
 from scenescope.settings import resolve_settings
 
 _SEEKS = 30
-_SLOWDOWN = 20
+_SLOWDOWN, _PLAY_SECONDS = 6, 6
 _SCREEN = ViewportSize(width=1280, height=720)
 _OPENED = """() => document.querySelector(".viewport[data-filtered=true]") && document.querySelector(".plot")
     && performance.now()"""
 # From the change of address to the animation frame after the picture was drawn.
-_TIME_SEEK = """([frame, stage]) => new Promise(resolve => {
+_TIME_SEEK = """([frame, stage]) => new Promise((resolve, reject) => {
+    setTimeout(reject, 30_000, "the picture never came");
     const start = performance.now(), viewport = document.querySelector(".viewport");
     new MutationObserver((_, observer) => {
         if (viewport.dataset.frame != frame || viewport.dataset.stage != (stage ? stage - 1 : "last")) return;
@@ -36,11 +36,15 @@ _TIME_SEEK = """([frame, stage]) => new Promise(resolve => {
     }).observe(viewport, {attributes: true});
     location.hash = location.hash.replace(/&frame=.*|$/, `&frame=${frame}` + (stage ? `&stage=${stage}` : ""));
 })"""
-_WATCH = """() => {
-    const viewport = document.querySelector(".viewport");
-    window.seen = new Set();
-    new MutationObserver(() => seen.add(+viewport.dataset.frame)).observe(viewport, {attributes: true});
-}"""
+_PLAY = """seconds => new Promise(resolve => {
+    const start = performance.now(), viewport = document.querySelector(".viewport"), seen = new Set();
+    new MutationObserver(() => {
+        const passed = (performance.now() - start) / 1000;
+        seen.add(+viewport.dataset.frame);
+        if (passed > seconds) resolve([seen.size, +viewport.dataset.frame, passed]);
+    }).observe(viewport, {attributes: true});
+    document.querySelector("[aria-label=Play]").click();
+})"""
 
 
 def record(workspace: Workspace, sequence: Sequence) -> Path:
@@ -69,17 +73,21 @@ def memory(page: Page, server: Server) -> str:
     return f"server {own:.0f} MB, filter {workers:.0f} MB, the page's heap {heap:.1f} MB"
 
 
-def beside_a_slow_tab(browser: Browser, page: Page, link: str, frames: int) -> str:
+def beside_a_slow_tab(browser: Browser, page: Page, link: str, frames: int) -> None:
+    """Chromium slows a tab by keeping a core busy, so the other tab is timed while this one is frozen outright."""
     with browser.new_page(viewport=_SCREEN) as slow:
         slow.goto(link)
         slow.wait_for_function(_OPENED)
-        slow.evaluate(_WATCH)
-        slow.context.new_cdp_session(slow).send("Emulation.setCPUThrottlingRate", {"rate": _SLOWDOWN})
-        slow.keyboard.press("Space")
-        start, others = time.perf_counter(), seeks(page, frames, None, seed=2)
-        shown, reached = slow.evaluate("[seen.size, Math.max(...seen)]")
-        passed = time.perf_counter() - start
-    return f"in {passed:.1f} s it shows {shown} frames and gets to {reached / 30:.1f} s; this tab seeks in {others}"
+        devtools = slow.context.new_cdp_session(slow)
+        devtools.send("Emulation.setCPUThrottlingRate", {"rate": _SLOWDOWN})
+        shown, reached, passed = slow.evaluate(_PLAY, _PLAY_SECONDS)
+        print(
+            f"  a tab {_SLOWDOWN} times slower shows {shown} frames in {passed:.1f} s, and is at {reached / 30:.1f} s"
+        )
+        devtools.send("Emulation.setCPUThrottlingRate", {"rate": 1})
+        devtools.send("Debugger.enable")
+        devtools.send("Debugger.pause")
+        print(f"  a seek to a frame, beside a tab frozen in playback, {seeks(page, frames, None, seed=2)}")
 
 
 def main() -> None:
@@ -102,7 +110,7 @@ def main() -> None:
                     print(f"  a seek to a frame {seeks(page, frames, None, seed=0)}")
                     print(f"  a seek to a stage {seeks(page, frames, 2, seed=1)}")
                     print(f"  {memory(page, server)}")
-                    print(f"  a tab {_SLOWDOWN} times slower: {beside_a_slow_tab(browser, page, link, frames)}")
+                    beside_a_slow_tab(browser, page, link, frames)
 
 
 if __name__ == "__main__":

@@ -217,3 +217,25 @@ def test_keys_are_listed_and_nothing_is_clipped_or_unlabelled(page, run):
     assert not clipped_or_unlabelled(page)
     page.keyboard.press("?")
     expect(page.get_by_role("dialog", name="Keys")).to_contain_text("Previous stage")
+
+
+def test_a_busy_tab_drops_frames_and_a_frozen_one_holds_no_other_back(page, run):
+    seen = page.evaluate("""() => new Promise(resolve => {
+        const viewport = document.querySelector(".viewport"), seen = [];
+        new MutationObserver(() => {
+            seen.push(+viewport.dataset.frame);
+            if (seen.length === 1) for (const start = performance.now(); performance.now() - start < 1200; );
+            if (seen.at(-1) === 69) resolve(seen);
+        }).observe(viewport, {attributeFilter: ["data-frame"]});
+        document.querySelector("[aria-label=Play]").click();
+    })""")
+    assert seen == sorted(seen) and len(seen) < 60 - 30
+
+    other, devtools = page.context.new_page(), page.context.new_cdp_session(page)
+    page.keyboard.press("Space")
+    devtools.send("Debugger.enable")
+    devtools.send("Debugger.pause")
+    other.goto(page.url)
+    go_to(other, 33)
+    button(other, "weigh").click()
+    shows(other, 33, 1)

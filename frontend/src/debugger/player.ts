@@ -8,6 +8,11 @@ import type { Session } from "./session";
 // A detector that ran on every fiftieth frame should not leave the screen still for seconds.
 const LONGEST_GAP_SECONDS = 0.5;
 
+let inSightSince = 0;
+addEventListener("visibilitychange", ({ timeStamp }) => {
+  inSightSince = timeStamp;
+});
+
 /** Moves through a run: by frame, by stage, by single move, or with the clock. */
 export class Player {
   readonly speed = signal(1);
@@ -94,7 +99,7 @@ export class Player {
     const tick = (now: number) => {
       // The clock stands while the tab is hidden, the connection is down or the filter has yet to catch up.
       if (!session.source.outage.value && session.shown.value)
-        owed += Math.min((now - (before ?? now)) / 1000, LONGEST_GAP_SECONDS) * this.speed.value;
+        owed += (Math.max(now - Math.max(before ?? now, inSightSince), 0) / 1000) * this.speed.value;
       before = now;
       const frontier = session.progress.value.done - 1;
       let index = session.index.value;

@@ -351,13 +351,13 @@ class Question:
     ]
 
 
-Answer = RunInfo | Progress | Timeline | FrameView | Photo | list[DetectionRow] | Hit | Difference | Outcome
+Content = RunInfo | Progress | Timeline | FrameView | Photo | list[DetectionRow] | Hit | Difference | Outcome
 
 
 @dataclass(frozen=True)
 class Reply:
     id: int
-    answer: Answer | None
+    answer: Content | None
     problem: str | None
 
 

@@ -1,7 +1,8 @@
 """The questions that need a run's filter. Each is one call of an `Inquiry`, made wherever that lives."""
 
+from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from scenescope.belief import Belief
@@ -12,6 +13,7 @@ from scenescope.inquiry.particles import Ancestor, Move, ParticleTable
 from scenescope.inquiry.travel import Unit
 from scenescope.inquiry.why import Waterfall
 from scenescope.runs.schedule import NotReproducedError
+from sgcore.scene import SceneObject
 
 _REPLAY_SECONDS = 0.25  # for one question, so that another tab's is never far behind
 
@@ -33,6 +35,12 @@ class Replayed:
     ghost: Move | None
     caveat: str | None
 
+    def with_meshes_of(self, objects: Iterable[SceneObject]) -> "Replayed":
+        """Meshes are most of a belief's bytes, so one crosses between processes without them."""
+        meshes, snapshot = {item.name: item.shape.mesh for item in objects}, self.belief.snapshot
+        own = tuple(replace(item, shape=replace(item.shape, mesh=meshes.get(item.name))) for item in snapshot.objects)
+        return replace(self, belief=replace(self.belief, snapshot=replace(snapshot, objects=own)))
+
 
 @dataclass(frozen=True)
 class BeliefQuery:
@@ -47,7 +55,7 @@ class BeliefQuery:
         belief, made = inquiry.belief(at), list[Move]()
         if moves and self.ghost in range(len(belief.snapshot.blocks[0].log_weights)):
             made = [move for move in inquiry.moves(at, self.ghost or 0) if move.is_made]
-        return Replayed(at, belief, moves, made[-1] if made else None, None)
+        return Replayed(at, belief, moves, made[-1] if made else None, None).with_meshes_of(())
 
 
 @dataclass(frozen=True)

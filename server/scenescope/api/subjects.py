@@ -172,7 +172,8 @@ class OpenRun:
 
     def _put(self, query: Query | BeliefQuery) -> Outcome | Replayed:
         if self.run.header.can_replay:
-            return self._workers.get(self.run.folder, self._workspace).ask(query)
+            found = self._workers.get(self.run.folder, self._workspace).ask(query)
+            return found.with_meshes_of(self.run.objects) if isinstance(found, Replayed) else found
         return put(query, self._from_record)
 
     @cached_property

@@ -22,7 +22,7 @@ from scenescope.runs.recorder import Recorder
 from scenescope.runs.workspace import Workspace
 
 _SLICE_SECONDS = 0.05  # of work, between looks at the commands
-_NICENESS = 5  # the page comes first
+_NICENESS = 5  # of a process that has begun to filter: the page comes first
 
 Commands = queue.SimpleQueue[tuple[Any, ...]]
 
@@ -42,6 +42,8 @@ class _Filter:
                 self._lock.acquire(timeout=_SLICE_SECONDS)
             except Timeout:
                 return self.inquiry.run.refresh()
+            if hasattr(os, "nice"):
+                os.nice(max(_NICENESS - os.nice(0), 0))
             self.inquiry = Inquiry(Recorder(self._folder), self._checkpoints)
         stepper, done, start = self.inquiry.stepper, len(self.inquiry.run), time.monotonic()
         if not stepper.approach(done, _SLICE_SECONDS):
@@ -103,8 +105,6 @@ def main() -> None:
     commands = Commands()
     threading.Thread(target=_read, args=(commands,), daemon=True).start()
     _, folder, workspace = commands.get()
-    if hasattr(os, "nice"):
-        os.nice(_NICENESS)
     try:
         _work(_Filter(folder, Workspace(workspace)), commands, tell)
     except Exception as error:

@@ -7,10 +7,17 @@ import { useShortcuts } from "../../shell/keys";
 import { percent, signed } from "../../ui/numbers";
 import { Answer, Empty, Heading, keepInSight, Named, type PanelProps } from "../inspector/parts";
 import { RankField, useParticles } from "../particles/choice";
+import "./moves.css";
 
-function proposal(session: Session, { parent, proposed_parent }: Move): string {
+function proposal(session: Session, { parent, proposed_parent }: Move) {
   if (parent === proposed_parent) return "nudge";
-  return proposed_parent === "world" ? "lift off" : `onto ${session.objectNamed(proposed_parent).label}`;
+  return proposed_parent === "world" ? (
+    "lift off"
+  ) : (
+    <>
+      onto <Named object={session.objectNamed(proposed_parent)} />
+    </>
+  );
 }
 
 const verdict = (move: Move) =>
@@ -52,7 +59,7 @@ function Sweep({ session, player }: PanelProps) {
         {(moves) => (
           <>
             <div class="scroll">
-              <table class="grid pickable" aria-label="Moves">
+              <table class="grid pickable moves-table" aria-label="Moves">
                 <thead>
                   <tr>
                     <th scope="col">Object</th>
@@ -93,12 +100,10 @@ function Sweep({ session, player }: PanelProps) {
                         choose({ mode: "particle", move: move.number + 1 < moves.length ? move.number + 1 : null })
                       }
                     >
-                      <td style={{ maxWidth: "84px" }}>
+                      <td>
                         <Named object={session.objectNamed(move.name)} />
                       </td>
-                      <td class="clip" style={{ maxWidth: "80px" }}>
-                        {proposal(session, move)}
-                      </td>
+                      <td class="clip">{proposal(session, move)}</td>
                       <td class="number">{signed(move.log_density_ratio)}</td>
                       <td class="number">{signed(move.log_proposal_ratio)}</td>
                       <td class="number">{signed(move.log_jacobian)}</td>

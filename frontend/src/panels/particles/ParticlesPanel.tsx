@@ -102,7 +102,11 @@ function Table({ session, table, particles }: { session: Session; table: Particl
   ]);
   return (
     <div class="scroll">
-      <table class="grid pickable particles" aria-label="Particles">
+      <table
+        class="grid pickable particles"
+        aria-label="Particles"
+        style={{ "--objects": columns.filter(({ colour }) => colour).length }}
+      >
         <thead>
           <tr>
             <th scope="col" class="number" title="By weight">
@@ -178,7 +182,12 @@ export function ParticlesPanel({ session, player }: PanelProps) {
             {session.mode.value === "particle" ? (
               <Ancestry session={session} player={player} particles={particles} />
             ) : (
-              <p class="bar foot muted">Click a particle, or press ↓, to see it alone with its ancestry.</p>
+              <p class="bar foot muted">
+                Click a particle, or press ↓, to see it alone with its ancestry.{" "}
+                {table.parents &&
+                  table.names.length > 1 &&
+                  "A chip has the colour of what its column's object rests on."}
+              </p>
             )}
           </>
         ) : (

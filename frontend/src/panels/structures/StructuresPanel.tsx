@@ -10,7 +10,7 @@ import "./structures.css";
 
 const HEADING_PIXELS = 26;
 // Below the least a tree cannot be read, so the list scrolls. Only an unusually large tree goes below the usual.
-const SCALE = { least: 0.55, usual: 0.95, most: 1.3 };
+const SCALE = { least: 0.5, usual: 0.95, most: 1.3 };
 
 export function whyEmpty(view?: FrameView): string | undefined {
   if (!view?.filtered) return "Waiting for the filter to reach this frame.";

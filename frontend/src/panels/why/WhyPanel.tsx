@@ -18,13 +18,19 @@ const QUESTIONS: Choice<Why>[] = [
   { value: "edge", label: "An edge", hint: "Why does this not rest on that?" },
 ];
 
-function OfParticles({ session, compare }: { session: Session; compare: boolean }) {
+function OfParticles({ session, player, compare }: PanelProps & { compare: boolean }) {
   const particles = useParticles(session);
   const { order, chosen, table, answered: tables } = particles;
   const rank = place.particle.value ?? 1;
   const against = place.against.value ?? (rank === 1 ? 2 : 1);
   const other = compare ? ofRank(order, against) : undefined;
   const answered = useAnswer(session, chosen && { kind: "why", ...chosen, other });
+  const weighing = session.stages.value.indexOf("weigh");
+  const isLevelled =
+    weighing >= 0 &&
+    (session.stage.value ?? Infinity) > weighing &&
+    order.length > 1 &&
+    table?.weights.every((weight) => weight === table.weights[0]);
   if (tables.fresh && !table) return <Empty>{tables.problem ?? NOTHING_YET}</Empty>;
   return (
     <>
@@ -60,6 +66,14 @@ function OfParticles({ session, compare }: { session: Session; compare: boolean 
           <WaterfallChart session={session} waterfall={waterfall} total={compare ? "Log odds" : "Log weight"} />
         )}
       </Answer>
+      {isLevelled && (
+        <div class="bar foot">
+          <span class="spacer muted">Resampling has made the weights equal.</span>
+          <button type="button" class="outlined" onClick={() => player.seek(session.index.value, weighing)}>
+            See them as weighed
+          </button>
+        </div>
+      )}
     </>
   );
 }
@@ -157,7 +171,8 @@ function OfEdge({ session }: { session: Session }) {
   );
 }
 
-export function WhyPanel({ session }: PanelProps) {
+export function WhyPanel(props: PanelProps) {
+  const { session } = props;
   const question = place.why.value ?? "weight";
   return (
     <>
@@ -174,7 +189,7 @@ export function WhyPanel({ session }: PanelProps) {
       ) : question === "structures" ? (
         <OfStructures session={session} />
       ) : (
-        <OfParticles key={question} session={session} compare={question === "particles"} />
+        <OfParticles key={question} {...props} compare={question === "particles"} />
       )}
     </>
   );

@@ -12,7 +12,7 @@ from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 from scenescope.api import wire
 from scenescope.api.catalogue import Catalogue
 from scenescope.api.messages import (
-    Answer,
+    Content,
     DifferenceRequest,
     FrameRequest,
     HitRequest,
@@ -74,7 +74,7 @@ async def socket(context: Context, websocket: WebSocket, run: str) -> None:
             tasks.create_task(serve(message.get("text") or message.get("bytes") or ""))
 
 
-def _answer(catalogue: Catalogue, subject: Subject, question: Question) -> Answer | None:
+def _answer(catalogue: Catalogue, subject: Subject, question: Question) -> Content | None:
     match request := question.request:
         case ViewRequest():
             draft = catalogue.drafts.get(request.draft) if request.draft else None
