@@ -19,7 +19,7 @@ _PART_MEANS = PARTS / PARTS.sum(0) @ PARTS.T
 
 _LEAST_NOISE = PARTS @ [3e-4, 5e-4, 3e-3]
 _POOLED_MEMORY = 200  # detections
-_OWN_MEMORY = 15
+_OWN_MEMORY = 11
 _OWN_RETURN = 0.012  # the pull of an object's noise towards the pooled, at each detection
 _TAIL = 4.0  # degrees of freedom of the Student-t weights under which noise is estimated
 
@@ -34,7 +34,7 @@ _LOG_DRIFT_LIMITS = (-2.0, 1.5)
 _USUAL_LOG_DRIFT = 1.0
 _SLOWNESS = 1.3
 _LASTING = np.array([0.4, 0.5])
-_OWN_DRIFT_POWER = 0.3
+_OWN_DRIFT_POWER = 0.5
 _SIZE_POWER = PARTS @ [0.3, 0.0, -0.3]
 _USUAL_DIAMETER = 0.17
 _DRIFT_GAIN = 15.0

@@ -16,7 +16,7 @@ from sgcore.scene import Scene
 # Cameras are held roughly upright and look down on the table. Without this, a stack may as well hang from a wall.
 _USUAL_UP = np.array([0.0, -np.cos(np.radians(40)), -np.sin(np.radians(40))])
 _SIGMA_UP = 0.5
-_SIGMA_ROLL = 0.1
+_SIGMA_ROLL = 0.08
 _SIGMA_STATED_UP = 0.01
 _STATED_SIGMAS = (1e-4, 1e-4)
 _REMEMBERED_SIGMAS = (0.01, 0.05)
