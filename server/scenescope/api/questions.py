@@ -16,6 +16,7 @@ from scenescope.runs.schedule import NotReproducedError
 from sgcore.scene import SceneObject
 
 _REPLAY_SECONDS = 0.25  # for one question, so that another tab's is never far behind
+_NEAR_FRAMES = 16  # so few are quicker to replay in one go, checked only at the end
 
 
 @dataclass(frozen=True)
@@ -185,7 +186,8 @@ Outcome = (
 
 def put(query: Query | BeliefQuery, inquiry: Inquiry) -> Outcome | Replayed:
     index = inquiry.checked(At(query.at.index)).index
+    is_far = inquiry.run.header.can_replay and inquiry.stepper.approach(index, 0) > _NEAR_FRAMES
     with suppress(NotReproducedError):  # the answer then comes from the record, and says so
-        if inquiry.run.header.can_replay and (left := inquiry.stepper.approach(index, _REPLAY_SECONDS)):
+        if is_far and (left := inquiry.stepper.approach(index, _REPLAY_SECONDS)):
             return Replaying(left)
     return query.answer(inquiry)
