@@ -118,7 +118,10 @@ class DefaultModel:
             particles, camera, noise = update.absorb(sight, verdict, camera, noise, self.settings.depth_bias)
         inliers = sum_by(verdict.rows + 1, particles.weights * verdict.trust, len(found) + 1)[1:] + (owners >= known)
 
-        unseen, log_newborn = state.unseen.after(reported, totals, unseen_seconds, p_outlier, state.has_moved)
+        explained = np.bincount(owners[~verdict.unexplained], minlength=len(reported)) > 0
+        unseen, log_newborn = state.unseen.after(
+            reported, explained, totals, unseen_seconds, p_outlier, state.has_moved
+        )
         if (rows := np.flatnonzero(verdict.unexplained & (owners >= 0))).size:
             seen = camera.T_scene_camera @ found.poses[rows]
             born = newborn(owners[rows], seen, camera, noise, self.settings.depth_bias)

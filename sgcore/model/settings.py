@@ -49,7 +49,7 @@ class DefaultSettings:
     )
     depth_bias: bool = setting(True, "Depth bias", "Learn by how much each object is reported too near or too far.")
     sigma_common_bias: float = setting(
-        0.006, "Common bias", "Deviation of the share by which all objects are too far.", ge=0, le=1
+        0.013, "Common bias", "Deviation of the share by which all objects are too far.", ge=0, le=1
     )
     noise_sideways: float = setting(
         0.003, "Sideways noise", "First guess of a detection's noise across the ray, per metre of distance.", gt=0

@@ -98,20 +98,27 @@ class ContactOdds:
         return self.state.camera.apparent(self.particles.mean[:, POSITION], self.loadings)
 
     @cached_property
+    def witnesses(self) -> Bools:
+        """The objects that have a say in where the table is."""
+        present = self.state.roster.present
+        trusted = present & ~self.state.unseen.doubtful
+        return trusted if trusted.any() else present
+
+    @cached_property
     def still(self) -> Bools:
-        return self.state.roster.present & ~self.particles.is_moving[self.particles.leaders]
+        return self.witnesses & ~self.particles.is_moving[self.particles.leaders]
 
     @cached_property
     def guess(self) -> Guess:
         particles, solids, prior, settings = self.particles, self.state.roster.solids, self.state.table, self.settings
-        here, positions = particles.leaders[self.state.roster.present], particles.mean[:, POSITION]
+        here, positions = particles.leaders[self.witnesses], particles.mean[:, POSITION]
         covariances = self.own + self.seen @ self.seen.mT
         turn_doubts = diagonals(covariances)[:, TURN].sum(1) / 3
         up, frames = self.state.plane.up if self.state.plane else None, prior.frames
         if up is None or frames <= _SEARCH_EVERY or frames % _SEARCH_EVERY == 0:
-            normals = solids.normals[self.state.roster.present] @ particles.rotations[here].mT
+            normals = solids.normals[self.witnesses] @ particles.rotations[here].mT
             up = table.find_up(
-                normals, solids.log_priors[self.state.roster.present], turn_doubts[here], prior, up, settings.sigma_tilt
+                normals, solids.log_priors[self.witnesses], turn_doubts[here], prior, up, settings.sigma_tilt
             )
         up_doubt = 1 / (1 / (turn_doubts[here] + settings.sigma_tilt**2)).sum()
         stance = Stance.of(particles, solids, up, turn_doubts + up_doubt, settings.sigma_tilt)

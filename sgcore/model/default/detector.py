@@ -24,14 +24,14 @@ _P_TURNED = 0.05  # a flip or a wild turn, at about the right place,
 _TURNED_WIDENING = 3.0**2  # with this much more variance
 LOG_CLUTTER = _LOG_ANY_ROTATION - np.log(0.3 * 0.3 * 0.7)  # anywhere near, in shares of the distance
 _GHOST_SHARE = 0.5
-_P_CLUTTER = 0.5
+P_CLUTTER = 0.5
 _SPELL_FRAMES = 1.0
 _SPELL_SECONDS = 3.0
 # Ghosts are turned, or lie along the ray. The same attitude well to one side is more likely a move.
 _ASIDE = 0.033
 _SAME_ATTITUDE = 0.9
 _GHOST_ASIDE = 0.1
-_FIRST_HAUNTING = 0.3
+_GUESSING = 0.01
 _LOST_SECONDS = 0.2
 _EXPLAINED = 0.3
 
@@ -72,7 +72,7 @@ def judge(
 
     log_others = log_other_source(np.where(particles.is_established[which], log_own, -np.inf))
     # To a resting particle, a moving one may be a ghost too, if this detector is given to them or nothing ever moves.
-    haunting = max(noise.haunting, 1e-12 if has_moved else _FIRST_HAUNTING)
+    haunting = noise.haunting(has_moved)
     log_wandering = (log_other_source(log_own) - log_others)[rows] + np.log(haunting)
     is_aside, is_lost = _is_aside(residuals, has_moved and haunting < 0.5), np.zeros(count, bool)
     is_lost[particles.leaders] = True
@@ -86,7 +86,7 @@ def judge(
     # Clutter is as likely for one particle as for another. Else one that fitted nothing, and so was always in a
     # spell, would gain on the true one at every stray row.
     is_clutter = np.exp(np.bincount(which, LOG_CLUTTER + np.log1p(-_GHOST_SHARE) - log_others[rows], count))
-    bad = (p_bad + (_P_CLUTTER - p_bad) * is_clutter) * np.exp(np.bincount(which, log_excuses, count).clip(-60, 60))
+    bad = (p_bad + (P_CLUTTER - p_bad) * is_clutter) * np.exp(np.bincount(which, log_excuses, count).clip(-60, 60))
     good = (1 - p_bad) * np.bincount(which, np.exp(np.minimum(log_own - log_others[rows], 60)), count)
 
     best = np.flatnonzero(ranks_within(log_own, which) == 0)
@@ -96,6 +96,10 @@ def judge(
     taken[takers], misfit[takers] = rows[best], residuals[best]
     trust[takers], gain[takers] = inlier * upright[best], inlier[:, None] * gains[best]
     effective = np.maximum(1 / (gain + 1e-6) - doubts, white)
+    # After a gap, a move that nobody believed in has spread so far that it would explain anything.
+    is_guessing = (
+        particles.is_moving & (particles.weights < _GUESSING) & (unseen_seconds[particles.owner] > _LOST_SECONDS)
+    )
     return Verdict(
         log_likelihoods=np.log(good + bad) * is_seen,
         log_others=log_others,
@@ -105,7 +109,7 @@ def judge(
         variances=doubts + effective,
         noise=effective,
         trust=trust,
-        unexplained=best_of_rows(upright * expit(log_own - LOG_CLUTTER)) < _EXPLAINED,
+        unexplained=best_of_rows(upright * expit(log_own - LOG_CLUTTER) * ~is_guessing[which]) < _EXPLAINED,
         escaped=np.bincount(rows, is_aside & is_lost[which], len(owners)) > 0,
     )
 

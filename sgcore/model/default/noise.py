@@ -28,7 +28,7 @@ _LEAST_DRIFT = PARTS @ [0.0013, 0.003, 0.021]
 _DRIFT_PER_NOISE = PARTS @ [0.7, 1.2, 1.1]
 _FIRST_LOG_DRIFT = 0.0
 _MOST_FIRST_LOG_DRIFT = 1.3
-_TILT_OFFSET = 0.0
+_TILT_OFFSET = -0.4
 _REVISION = 0.15
 _LOG_DRIFT_LIMITS = (-2.0, 1.5)
 _USUAL_LOG_DRIFT = 1.0
@@ -44,6 +44,8 @@ _DRIFT_VIEW = 0.3  # or over this change of viewpoint, in radians
 WIDEST_BIAS = 0.05
 _LEAST_BIAS = 0.005
 _BIAS_PER_NOISE = 2.0
+_LEAST_FIRST_HAUNTING = 0.3
+_FIRST_HAUNTED = 0.05
 _HAUNTED = 0.15  # the share of frames in spells of outliers at which any steady stream of them may be a ghost
 
 
@@ -122,10 +124,12 @@ class Noise:
         doubt = 1 + 10 / (1 + self.count)  # a prior can be tightened later, but not loosened
         return np.minimum(np.hypot(_LEAST_BIAS, suggested) * doubt, WIDEST_BIAS)
 
-    @property
-    def haunting(self) -> float:
-        """From 0 for a detector whose outliers come singly, to 1 for one that dwells on them."""
-        return min(1.0, (self.spell_share / _HAUNTED) ** 4)
+    def haunting(self, has_moved: bool) -> float:
+        """From 0 for a detector whose outliers come singly, to 1 for one that dwells on them. Until something has
+        been seen to move, any steady stream of them is suspect."""
+        if has_moved:
+            return min(1.0, (self.spell_share / _HAUNTED) ** 4 + 1e-12)
+        return min(1.0, _LEAST_FIRST_HAUNTING + (self.spell_share / _FIRST_HAUNTED) ** 4)
 
     def calibrated(self, tilts: Floats) -> "Noise":
         """The first frames show nothing of the drift over time. But objects at rest are level with each other, so

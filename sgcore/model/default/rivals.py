@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from sgcore.arrays import Bools, Floats, sum_by
-from sgcore.model.default.detector import outlier_probability
+from sgcore.model.default.detector import P_CLUTTER, outlier_probability
 from sgcore.model.default.particles import POSITION, Particles, normalised, ranks_within
 from sgcore.scene import SceneObject
 
@@ -14,6 +14,7 @@ from sgcore.scene import SceneObject
 _LOG_FLOOR_STILL = -80.0
 _LOG_FLOOR_ONCE_MOVED = -25.0
 _LOG_TUMBLED = -4.0
+_LOG_DOUBTFUL = -5.0
 _SINKING = 0.98  # under the floor, weights keep their order but return towards it
 _COMPARED = 6  # each rival is compared with so many of its object's strongest
 _SAME_PLACE = 0.025  # metres
@@ -27,14 +28,20 @@ class Unseen:
     log_weights: Floats = field(default_factory=lambda: np.zeros(0))
     spells: Floats = field(default_factory=lambda: np.zeros(0))
 
+    @property
+    def doubtful(self) -> Bools:
+        """The objects whose detections have never agreed, while some other object's have."""
+        return (self.log_weights > _LOG_DOUBTFUL) & (self.log_weights.min() < 2 * _LOG_DOUBTFUL)
+
     def after(
-        self, reported: Bools, log_totals: Floats, seconds: Floats, p_outlier: float, has_moved: bool
+        self, reported: Bools, explained: Bools, log_totals: Floats, seconds: Floats, p_outlier: float, has_moved: bool
     ) -> tuple["Unseen", Floats]:
         """Also the log weight of a particle born now. `log_totals` are what the known objects' weights summed to."""
         new = np.zeros(len(reported) - len(self.spells))
         log_weights, spells = np.append(self.log_weights - log_totals, new), np.append(self.spells, new)
         p_bad = outlier_probability(spells, seconds, p_outlier)
-        unseen = Unseen(log_weights + reported * np.log(p_bad), spells + reported)
+        log_bad = np.log(np.minimum(p_bad, np.where(explained, 1, P_CLUTTER)))
+        unseen = Unseen(np.minimum(log_weights + reported * log_bad, 0), spells + reported)
         return unseen, np.maximum(log_weights + np.log1p(-p_bad), _log_floor(has_moved) + 1)
 
 
