@@ -27,7 +27,7 @@ from sgcore.snapshot import Snapshot, Verdicts
 
 _SHORTEST_STEP = 1e-4  # seconds; two frames may share a timestamp
 _CALIBRATION_FRAMES = 10
-_REVISION_FRAMES = 40
+_REVISION_FRAMES = 40  # later on, more drift means a detector that has got worse, and the past stands
 _SURELY_MOVING = 0.99
 
 
@@ -115,7 +115,7 @@ class DefaultModel:
         verdict = detector.judge(sight, owners, seen, noise, unseen_seconds, p_outlier, state.has_moved)
         totals = log_totals(particles.log_weight + verdict.log_likelihoods, particles.owner)
         if known:
-            particles, camera, noise = update.absorb(sight, verdict, camera, noise, self.settings.depth_bias)
+            particles, camera, noise = update.absorb(sight, verdict, camera, noise, self.settings)
         inliers = sum_by(verdict.rows + 1, particles.weights * verdict.trust, len(found) + 1)[1:] + (owners >= known)
 
         explained = np.bincount(owners[~verdict.unexplained], minlength=len(reported)) > 0

@@ -6,6 +6,7 @@ so each has a small Kalman filter, and what they say about z simply adds up.
 """
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -46,13 +47,25 @@ def condition(errors: Factored, own_rows: Floats, shared_rows: Floats, residuals
     )
 
 
-def shared_posterior(shared_rows: Floats, residuals: Floats, precision: Floats) -> tuple[Floats, Floats]:
+class Message(NamedTuple):
+    """What some measurements say about z: a log density of −½·zᵀ·information·z + pull·z."""
+
+    information: Floats
+    pull: Floats
+
+    @staticmethod
+    def of(shared_rows: Floats, residuals: Floats, precision: Floats) -> "Message":
+        """From (..., m, r) rows, (..., m) residuals and (..., m, m) precisions given z."""
+        factors = shared_rows.shape[-1]
+        weighted = (precision @ shared_rows).reshape(-1, factors)
+        return Message(shared_rows.reshape(-1, factors).T @ weighted, residuals.ravel() @ weighted)
+
+
+def shared_posterior(*messages: Message) -> tuple[Floats, Floats]:
     """The mean of z, and a square root of its covariance: `loadings @ root` makes z standard again."""
-    factors = shared_rows.shape[-1]
-    weighted = (precision @ shared_rows).reshape(-1, factors)
-    information = np.eye(factors) + shared_rows.reshape(-1, factors).T @ weighted
-    root = np.linalg.inv(np.linalg.cholesky(information)).T
-    return root @ (residuals.ravel() @ weighted @ root), root
+    information, pull = map(sum, zip(*messages, strict=True))
+    root = np.linalg.inv(np.linalg.cholesky(np.eye(len(messages[0].pull)) + information)).T
+    return root @ (pull @ root), root
 
 
 def compress(errors: Factored, weights: Floats, exact: Floats, extra: int) -> tuple[Factored, Floats]:

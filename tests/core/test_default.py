@@ -170,6 +170,17 @@ def test_false_rows_make_no_objects():
     assert shoot.errors(snapshots)[10:].mean() < 6
 
 
+def test_an_object_that_is_only_ever_garbage_harms_no_other_and_is_found_in_the_end():
+    def garbled(frame, rows):
+        rng = np.random.default_rng(frame)
+        wild = matrix(rng.uniform((-0.3, -0.2, 0.6), (0.3, 0.2, 1.8)), rng.normal(size=3))
+        return [rows[0], ("tin", wild) if frame < 70 else rows[1]]
+
+    shoot = Shoot(lambda _: still_life()[:2], range(90), tamper=garbled)
+    errors = shoot.errors(shoot.run())
+    assert errors[15:, 0].max() < 15 and errors[80:, 1].max() < 20
+
+
 def test_an_object_appears_leaves_and_comes_back_under_its_name():
     shoot = Shoot(frames=range(90), orbit=0, tamper=changed("tin", lambda _: None, lambda f: f < 5 or 20 < f < 80))
     snapshots = shoot.run(patience=1.0)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.linalg import block_diag
 
-from sgcore.inference.factored import Factored, compress, condition, cross_matrices, shared_posterior
+from sgcore.inference.factored import Factored, Message, compress, condition, cross_matrices, shared_posterior
 
 THINGS, SIZE, FACTORS = 5, 4, 7
 
@@ -25,7 +25,7 @@ def test_an_update_equals_the_dense_one(seed):
     errors, rows = random_errors(rng), rng.normal(size=(THINGS, 2, SIZE))
     residuals, noise = rng.normal(size=(THINGS, 2)), rng.uniform(0.1, 1, (THINGS, 2))
     given = condition(errors, rows, rows @ errors.loadings, residuals, noise)
-    factors, root = shared_posterior(rows @ errors.loadings, residuals, given.precision)
+    factors, root = shared_posterior(Message.of(rows @ errors.loadings, residuals, given.precision))
 
     prior, joint_rows = dense(errors), block_diag(*rows)
     gain = prior @ joint_rows.T @ np.linalg.inv(joint_rows @ prior @ joint_rows.T + np.diag(noise.ravel()))

@@ -12,9 +12,10 @@ import numpy as np
 from sgcore.arrays import Floats, unit
 from sgcore.geometry import quaternion
 from sgcore.geometry.pose import Pose
-from sgcore.inference.factored import cross_matrices, widened
+from sgcore.inference.factored import Message, cross_matrices, widened
 from sgcore.model.default.particles import BIAS, POSE, POSITION, RATES, TURN
 
+NO_BIAS = 1e-5  # as a deviation
 _COAST_SECONDS = 2.0  # how long a velocity lasts
 _SIGMA_RATES = np.repeat([0.05, 0.15], 3)  # m/s and rad/s, before anything is known
 _SHAKE = np.repeat([0.04, 0.065], 3)  # their change in √s, before it is learned
@@ -35,6 +36,7 @@ class CameraBelief:
     last_correction: Floats  # (6,), standardised
     trailing: Floats  # the camera's position, smoothed: a trembling hand goes nowhere
     travel: Floats  # of `trailing` in the last prediction
+    bias_precision: float  # of the prior on BIAS that its Gaussian holds
 
     @staticmethod
     def first(given: Pose | None, pivot: Floats, sigma_bias: float) -> "CameraBelief":
@@ -42,7 +44,18 @@ class CameraBelief:
         pose = given or Pose.identity()
         sigmas = np.r_[np.zeros(6), _SIGMA_RATES * (given is None), sigma_bias]
         zero = np.zeros(BIAS + 1)
-        return CameraBelief(pose, pivot, zero, np.diag(sigmas), given, np.ones(6), zero[POSE], pose.position, zero[:3])
+        return CameraBelief(
+            pose,
+            pivot,
+            zero,
+            np.diag(sigmas),
+            given,
+            np.ones(6),
+            zero[POSE],
+            pose.position,
+            zero[:3],
+            max(sigma_bias, NO_BIAS) ** -2,
+        )
 
     @property
     def factors(self) -> int:
@@ -81,6 +94,12 @@ class CameraBelief:
         correction = np.clip(to_camera @ shift[POSE] / np.sqrt(np.abs(learned) + 1e-18), -3, 3)
         shake = np.clip(self.shake * np.exp(_SHAKE_GAIN * correction * self.last_correction), *_SHAKE_LIMITS)
         return replace(belief, shake=shake, last_correction=0.7 * self.last_correction + 0.3 * correction)
+
+    def tightened(self, sigma_bias: float) -> tuple["CameraBelief", Message]:
+        """The measurement of zero that narrows the common bias's prior to this, which the caller must then apply."""
+        precision = max(max(sigma_bias, NO_BIAS) ** -2, self.bias_precision)
+        message = Message.of(self.loadings[BIAS:], -self.mean[BIAS:], np.array([[precision - self.bias_precision]]))
+        return replace(self, bias_precision=precision), message
 
     def rescaled(self, log_scale: float) -> "CameraBelief":
         """In a scene that much larger, and with no common bias."""

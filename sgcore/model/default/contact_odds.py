@@ -10,7 +10,7 @@ import numpy as np
 
 from sgcore.arrays import Bools, Floats, Ints
 from sgcore.geometry.graph import WORLD
-from sgcore.inference.factored import apply, diagonals, shared_posterior, times
+from sgcore.inference.factored import Message, apply, diagonals, shared_posterior, times
 from sgcore.model.default import table
 from sgcore.model.default.particles import POSE, POSITION, TURN, Particles, starts_of
 from sgcore.model.default.state import DefaultState
@@ -184,7 +184,7 @@ class ContactOdds:
         covariances[bearers] -= heights[:, :, None] * heights[:, None]
         diagonals(covariances)[:, TILT] += np.where(still, guess.stance.tilt_noise[leaders], IGNORED)[:, None]
         diagonals(covariances)[:, GAP] += np.where(touches, supports.gap_noise[sites], IGNORED)
-        factors, root = shared_posterior(rows, residuals, np.linalg.inv(covariances))
+        factors, root = shared_posterior(Message.of(rows, residuals, np.linalg.inv(covariances)))
 
         # Take each object's own contact out again, so that it cannot vouch for itself.
         unknown, site_unknown = times(contacts.shared, root), times(rows, root)

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit
 
-from sgcore.arrays import Bools, Floats, Ints
+from sgcore.arrays import Bools, Floats, Ints, sum_by
 from sgcore.geometry.pose import Pose
 from sgcore.model.default.noise import DEPTH, PARTS, ROTATION, SIDEWAYS, Noise
 from sgcore.model.default.particles import ranks_within
@@ -23,16 +23,17 @@ _LOG_ANY_ROTATION = -np.log(8 * np.pi**2)  # per unit volume of rotation vectors
 _P_TURNED = 0.05  # a flip or a wild turn, at about the right place,
 _TURNED_WIDENING = 3.0**2  # with this much more variance
 LOG_CLUTTER = _LOG_ANY_ROTATION - np.log(0.3 * 0.3 * 0.7)  # anywhere near, in shares of the distance
-_GHOST_SHARE = 0.5
-P_CLUTTER = 0.5
+P_CLUTTER = 0.5  # that a row which nothing predicted is clutter, whatever the particle
+_GHOST_SHARE = 0.5  # so a row that fits a particle is a vote of log 2 for it
+_LOG_AS_CLUTTER = LOG_CLUTTER + np.log1p(-_GHOST_SHARE)
 _SPELL_FRAMES = 1.0
 _SPELL_SECONDS = 3.0
 # Ghosts are turned, or lie along the ray. The same attitude well to one side is more likely a move.
-_ASIDE = 0.033
-_SAME_ATTITUDE = 0.9
+_ASIDE = 0.033  # radians of view
+_SAME_ATTITUDE = 0.9  # radians of turn
 _GHOST_ASIDE = 0.1
-_GUESSING = 0.01
 _LOST_SECONDS = 0.2
+_GUESSING = 0.01
 _EXPLAINED = 0.3
 
 
@@ -52,64 +53,80 @@ class Verdict:
     escaped: Bools  # (D,): rows that look like their object moved aside, after its leader has lost sight of it
 
 
+@dataclass(frozen=True, eq=False)
+class _Pairs:
+    """Every particle with every row that may be its object."""
+
+    particles: Ints
+    rows: Ints
+    particle_count: int
+    row_count: int
+
+    def best_by_row(self, values: Floats) -> Floats:
+        best = np.full(self.row_count, -np.inf)
+        np.maximum.at(best, self.rows, values)
+        return best
+
+    def sum_by_particle(self, values: Floats) -> Floats:
+        return sum_by(self.particles, values, self.particle_count)
+
+    def log_other_source(self, log_ghosts: Floats) -> Floats:
+        """Each row's density as clutter, or as the best-fitting of those ghosts."""
+        return np.logaddexp(_LOG_AS_CLUTTER, self.best_by_row(log_ghosts) + np.log(_GHOST_SHARE))
+
+
 def judge(
     sight: Sight, owners: Ints, seen: Pose, noise: Noise, unseen_seconds: Floats, p_outlier: float, has_moved: bool
 ) -> Verdict:
     """`owners` are the objects that the rows of `seen` may be, and `unseen_seconds` when each object last had one."""
     particles, count = sight.particles, len(sight.particles)
     which, rows = np.nonzero(particles.owner[:, None] == owners)
-    doubts, white = sight.variances(), noise.sigmas[particles.owner] ** 2
+    pairs, doubts, white = (
+        _Pairs(which, rows, count, len(owners)),
+        sight.variances(),
+        noise.sigmas[particles.owner] ** 2,
+    )
     residuals = sight.residuals(which, seen[rows])
     log_own, upright, gains = _fit(residuals, doubts[which], white[which])
-
-    def best_of_rows(values: Floats) -> Floats:
-        best = np.full(len(owners), -np.inf)
-        np.maximum.at(best, rows, values)
-        return best
-
-    def log_other_source(log_ghosts: Floats) -> Floats:
-        return np.logaddexp(LOG_CLUTTER + np.log1p(-_GHOST_SHARE), best_of_rows(log_ghosts) + np.log(_GHOST_SHARE))
-
-    log_others = log_other_source(np.where(particles.is_established[which], log_own, -np.inf))
-    # To a resting particle, a moving one may be a ghost too, if this detector is given to them or nothing ever moves.
-    haunting = noise.haunting(has_moved)
-    log_wandering = (log_other_source(log_own) - log_others)[rows] + np.log(haunting)
-    is_aside, is_lost = _is_aside(residuals, has_moved and haunting < 0.5), np.zeros(count, bool)
-    is_lost[particles.leaders] = True
-    is_lost &= (particles.spell > 0.9) | (unseen_seconds[particles.owner] > _LOST_SECONDS)
-    log_excuses = np.where(
-        is_aside,
-        np.minimum(np.logaddexp(LOG_CLUTTER - log_others[rows], np.log(_GHOST_ASIDE)), 0),
-        np.maximum(log_wandering, 0) * ~particles.is_moving[which],
-    )
+    log_others = pairs.log_other_source(np.where(particles.is_established[which], log_own, -np.inf))
     p_bad = outlier_probability(particles.spell, unseen_seconds[particles.owner], p_outlier)
+    good = (1 - p_bad) * pairs.sum_by_particle(np.exp(np.minimum(log_own - log_others[rows], 60)))
+
     # Clutter is as likely for one particle as for another. Else one that fitted nothing, and so was always in a
     # spell, would gain on the true one at every stray row.
-    is_clutter = np.exp(np.bincount(which, LOG_CLUTTER + np.log1p(-_GHOST_SHARE) - log_others[rows], count))
-    bad = (p_bad + (P_CLUTTER - p_bad) * is_clutter) * np.exp(np.bincount(which, log_excuses, count).clip(-60, 60))
-    good = (1 - p_bad) * np.bincount(which, np.exp(np.minimum(log_own - log_others[rows], 60)), count)
+    all_clutter = np.exp(pairs.sum_by_particle(_LOG_AS_CLUTTER - log_others[rows]))
+    haunting = noise.haunting(has_moved)
+    is_aside = _is_aside(residuals, may_topple=has_moved and haunting < 0.5)
+    log_if_aside = np.minimum(np.logaddexp(LOG_CLUTTER - log_others, np.log(_GHOST_ASIDE)), 0)
+    # To a resting particle, a moving one may be a ghost too.
+    log_if_wandering = np.maximum(pairs.log_other_source(log_own) - log_others + np.log(haunting), 0)
+    log_excuses = np.where(is_aside, log_if_aside[rows], log_if_wandering[rows] * ~particles.is_moving[which])
+    bad = (p_bad + (P_CLUTTER - p_bad) * all_clutter) * np.exp(pairs.sum_by_particle(log_excuses).clip(-60, 60))
 
     best = np.flatnonzero(ranks_within(log_own, which) == 0)
-    takers, is_seen = which[best], np.bincount(which, minlength=count) > 0
+    takers, inlier = which[best], expit(log_own[best] - LOG_CLUTTER + np.log((1 - p_bad) / p_bad)[which[best]])
     taken, misfit, trust, gain = np.full(count, -1), np.zeros((count, 6)), np.zeros(count), np.zeros((count, 6))
-    inlier = expit(log_own[best] - LOG_CLUTTER + np.log((1 - p_bad) / p_bad)[takers])
     taken[takers], misfit[takers] = rows[best], residuals[best]
     trust[takers], gain[takers] = inlier * upright[best], inlier[:, None] * gains[best]
     effective = np.maximum(1 / (gain + 1e-6) - doubts, white)
-    # After a gap, a move that nobody believed in has spread so far that it would explain anything.
-    is_guessing = (
-        particles.is_moving & (particles.weights < _GUESSING) & (unseen_seconds[particles.owner] > _LOST_SECONDS)
+
+    after_gap, is_leader = (
+        unseen_seconds[particles.owner] > _LOST_SECONDS,
+        np.bincount(particles.leaders, minlength=count) > 0,
     )
+    is_lost = is_leader & (after_gap | (particles.spell > 0.9))
+    # After a gap, a move that nobody believed in has spread so far that it would explain anything.
+    is_guessing = after_gap & particles.is_moving & (particles.weights < _GUESSING)
     return Verdict(
-        log_likelihoods=np.log(good + bad) * is_seen,
+        log_likelihoods=np.log(good + bad) * (taken >= 0),
         log_others=log_others,
-        spells=np.where(is_seen, (particles.spell + 1) * bad / (good + bad), particles.spell),
+        spells=np.where(taken >= 0, (particles.spell + 1) * bad / (good + bad), particles.spell),
         rows=taken,
         residuals=misfit,
         variances=doubts + effective,
         noise=effective,
         trust=trust,
-        unexplained=best_of_rows(upright * expit(log_own - LOG_CLUTTER) * ~is_guessing[which]) < _EXPLAINED,
+        unexplained=pairs.best_by_row(upright * expit(log_own - LOG_CLUTTER) * ~is_guessing[which]) < _EXPLAINED,
         escaped=np.bincount(rows, is_aside & is_lost[which], len(owners)) > 0,
     )
 

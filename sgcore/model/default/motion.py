@@ -33,7 +33,6 @@ _COAST_SECONDS = 0.7  # how long a velocity lasts
 _LONGEST_MOVE_SECONDS = 1.5  # however long the gap between two frames
 _USUAL_RATES = np.repeat([0.15, 0.4], 3)
 _CHANGE_RATE = 2.0  # per second, between gentle and brisk
-_RECLAIM = 1.0
 _STOP_RATE = 0.2
 _RIDE_RATE = 15.0
 _LOG_ESCAPED = -5.0
@@ -90,7 +89,7 @@ def branch(particles: Particles, seconds: float, move_rate: float, rides: Rides,
     diagonals(survivors.own)[:, RATES] += head_start * _ACCELERATION[motions[kept]] ** 2
     # The first few degrees of a turn will have been put down to the detector's drift.
     starts = np.flatnonzero(sorts[kept] == _STARTING)
-    turned = survivors.mean[starts, DRIFT][:, ROTATION] * _RECLAIM
+    turned = survivors.mean[starts, DRIFT][:, ROTATION]
     survivors.mean[starts, TURN] = apply(particles.rotations[ancestors[kept][starts]], turned)
     survivors.mean[starts, DRIFT.start + ROTATION.start :] -= turned
     carried = survivors.log_weight

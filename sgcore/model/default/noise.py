@@ -22,31 +22,36 @@ _POOLED_MEMORY = 200  # detections
 _OWN_MEMORY = 11
 _OWN_RETURN = 0.012  # the pull of an object's noise towards the pooled, at each detection
 _TAIL = 4.0  # degrees of freedom of the Student-t weights under which noise is estimated
+_USUAL_SQUARE = 0.85  # about the mean of a square so weighted, when the noise is as believed
 
-# Drift and bias cannot be measured in a short look, but a noisier detector has more of both.
+# Drift cannot be measured in a short look, but a noisier detector has more of it. `log_drift` then corrects that guess.
 _LEAST_DRIFT = PARTS @ [0.0013, 0.003, 0.021]
 _DRIFT_PER_NOISE = PARTS @ [0.7, 1.2, 1.1]
-_FIRST_LOG_DRIFT = 0.0
-_MOST_FIRST_LOG_DRIFT = 1.3
-_TILT_OFFSET = -0.4
-_REVISION = 0.15
-_LOG_DRIFT_LIMITS = (-2.0, 1.5)
-_USUAL_LOG_DRIFT = 1.0
-_SLOWNESS = 1.3
-_LASTING = np.array([0.4, 0.5])
-_OWN_DRIFT_POWER = 0.5
-_SIZE_POWER = PARTS @ [0.3, 0.0, -0.3]
+_OWN_DRIFT_POWER = 0.5  # how far an object's drift follows its own noise
+_SIZE_POWER = PARTS @ [0.3, 0.0, -0.3]  # a large object's centre is vaguer, and its attitude clearer
 _USUAL_DIAMETER = 0.17
-_DRIFT_GAIN = 15.0
-_TREND_MEMORY = 10
-_DRIFT_SECONDS = 20.0  # a drift is forgotten over this time,
+_DRIFT_SECONDS = 20.0  # a large drift is forgotten over this time,
 _DRIFT_VIEW = 0.3  # or over this change of viewpoint, in radians
+_LARGE_LOG_DRIFT = 1.0
+_SLOWNESS = 1.3  # below that, the drift's size shrinks by this further power, and it changes faster to match
+_LASTING = np.array([0.4, 0.5])  # of the sideways and the rotational drift
+
+_LOG_DRIFT_LIMITS = (-2.0, 1.5)
+_DRIFT_GAIN = 15.0
+_TREND_MEMORY = 10  # detections
+_LOG_DRIFT_PER_TILT = -0.25
+_MOST_LOG_DRIFT_BY_TILT = 1.3
+_REVISION = 0.15  # a smaller rise in `log_drift` is not worth revising the particles for
+
 WIDEST_BIAS = 0.05
 _LEAST_BIAS = 0.005
 _BIAS_PER_NOISE = 2.0
-_LEAST_FIRST_HAUNTING = 0.3
+_LEAST_BIAS_SHARE = 0.2
+
+# The share of frames in spells of outliers at which any steady stream of them may be a ghost.
+_HAUNTED = 0.15
 _FIRST_HAUNTED = 0.05
-_HAUNTED = 0.15  # the share of frames in spells of outliers at which any steady stream of them may be a ghost
+_LEAST_FIRST_HAUNTING = 0.3
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,7 +82,7 @@ class Noise:
     @staticmethod
     def first(settings: DefaultSettings) -> "Noise":
         guess, none = PARTS @ [settings.noise_sideways, settings.noise_depth, settings.noise_rotation], np.zeros((0, 6))
-        return Noise(np.log(guess), np.full(6, _FIRST_LOG_DRIFT), np.full(6, _FIRST_LOG_DRIFT), none, none, none, none)
+        return Noise(np.log(guess), np.zeros(6), np.zeros(6), none, none, none, none)
 
     def with_objects(self, diameters: Floats) -> "Noise":
         if not len(diameters):
@@ -116,13 +121,23 @@ class Noise:
     def _log_slowness(self) -> Floats:
         """Residuals show only how fast the drift changes. Large drifts are also slow, and small ones quick;
         but a drift is taken for small only if the objects' tilts could have shown otherwise."""
-        return _SLOWNESS * self.is_calibrated * np.minimum(self.log_drift - _USUAL_LOG_DRIFT, 0)
+        return _SLOWNESS * self.is_calibrated * np.minimum(self.log_drift - _LARGE_LOG_DRIFT, 0)
 
     @property
     def bias_sigmas(self) -> Floats:
+        """(K,), of each object's own bias."""
         suggested = _BIAS_PER_NOISE * np.exp(self.log_pooled[DEPTH] + self.log_own[:, DEPTH] / 2)
-        doubt = 1 + 10 / (1 + self.count)  # a prior can be tightened later, but not loosened
-        return np.minimum(np.hypot(_LEAST_BIAS, suggested) * doubt, WIDEST_BIAS)
+        return np.minimum(np.hypot(_LEAST_BIAS, suggested) * self._doubt * self.bias_share, WIDEST_BIAS)
+
+    @property
+    def bias_share(self) -> float:
+        """Bias comes of judging depth by apparent size. A detector as sure along the ray as across it does not."""
+        elongation = np.exp(self.log_pooled[DEPTH] - self.log_pooled[SIDEWAYS.start]) * self._doubt
+        return float(np.clip((elongation - 1) / 2, _LEAST_BIAS_SHARE, 1))
+
+    @property
+    def _doubt(self) -> float:
+        return 1 + 10 / (1 + self.count)  # a prior can be tightened later, but not loosened
 
     def haunting(self, has_moved: bool) -> float:
         """From 0 for a detector whose outliers come singly, to 1 for one that dwells on them. Until something has
@@ -137,7 +152,7 @@ class Noise:
         if len(tilts) < 3:
             return self
         suggested = np.hypot(_LEAST_DRIFT, _DRIFT_PER_NOISE * np.exp(self.log_pooled))[ROTATION].mean()
-        target = np.clip(np.log(np.median(tilts) / suggested + 1e-9) + _TILT_OFFSET, 0, _MOST_FIRST_LOG_DRIFT)
+        target = np.clip(np.log(np.median(tilts) / suggested + 1e-9) + _LOG_DRIFT_PER_TILT, 0, _MOST_LOG_DRIFT_BY_TILT)
         return replace(self, log_drift=self.log_drift + np.maximum(target - self.log_drift, 0) / 3, is_calibrated=True)
 
     def revised(self) -> tuple["Noise", Floats] | None:
@@ -155,7 +170,7 @@ class Noise:
         squared = (misfits.before - self.last_residuals[objects]) ** 2 / (2 * self.sigmas[objects] ** 2)
         known = np.isfinite(squared)
         squared[~known] = 0
-        surprise = known * trust * ((_TAIL + 1) * squared / (_TAIL + squared) - 0.85)
+        surprise = known * trust * ((_TAIL + 1) * squared / (_TAIL + squared) - _USUAL_SQUARE)
         count = self.count + float(known[:, 0] @ misfits.trust)
         log_pooled = self.log_pooled + surprise.sum(0) @ _PART_MEANS / min(count + 2, _POOLED_MEMORY + len(objects))
         log_own, last_residuals, trends = self.log_own.copy(), self.last_residuals.copy(), self.trends.copy()
@@ -169,15 +184,13 @@ class Noise:
         spell_share = self.spell_share + (misfits.in_spell - self.spell_share).sum() / (
             min(count, 1000) + 50 + len(objects)
         )
-        return Noise(
-            np.maximum(log_pooled, np.log(_LEAST_NOISE)),
-            log_drift.clip(*_LOG_DRIFT_LIMITS),
-            self.log_drift_allowed,
-            log_own,
-            self.size_factors,
-            last_residuals,
-            trends,
-            count,
-            float(spell_share),
-            self.is_calibrated,
+        return replace(
+            self,
+            log_pooled=np.maximum(log_pooled, np.log(_LEAST_NOISE)),
+            log_drift=log_drift.clip(*_LOG_DRIFT_LIMITS),
+            log_own=log_own,
+            last_residuals=last_residuals,
+            trends=trends,
+            count=count,
+            spell_share=float(spell_share),
         )

@@ -4,27 +4,28 @@ from dataclasses import replace
 
 import numpy as np
 
+from sgcore.arrays import Floats
 from sgcore.inference import factored
-from sgcore.inference.factored import Factored
-from sgcore.model.default.camera import CameraBelief
+from sgcore.inference.factored import Factored, Message
+from sgcore.model.default.camera import NO_BIAS, CameraBelief
 from sgcore.model.default.detector import Verdict
 from sgcore.model.default.noise import Misfits, Noise
 from sgcore.model.default.particles import BIAS, POSITION, STATE_SIZE, Particles, normalised
 from sgcore.model.default.sight import Sight
+from sgcore.model.settings import DefaultSettings
 
-_NO_BIAS = 1e-5
 _HEARD = 0.01  # lighter particles say nothing about the camera
 _MEMORY_FACTORS = 18  # beyond the camera's own: they hold what ties the objects' errors together
 _SPARE_FACTORS = 18  # so many may pile up between two compressions
 
 
 def absorb(
-    sight: Sight, verdict: Verdict, camera: CameraBelief, noise: Noise, has_bias: bool
+    sight: Sight, verdict: Verdict, camera: CameraBelief, noise: Noise, settings: DefaultSettings
 ) -> tuple[Particles, CameraBelief, Noise]:
     particles = sight.particles
     # A seventh measurement, of zero bias, tightens the bias's prior as the detector turns out to be precise.
     bias_precision = np.maximum(
-        noise.bias_sigmas[particles.owner] ** -2 if has_bias else _NO_BIAS**-2, particles.bias_precision
+        noise.bias_sigmas[particles.owner] ** -2 if settings.depth_bias else NO_BIAS**-2, particles.bias_precision
     )
     variances = np.column_stack([verdict.noise, 1 / (bias_precision - particles.bias_precision + 1e-6)])
     residuals = np.column_stack([verdict.residuals, -particles.mean[:, BIAS]])
@@ -45,22 +46,11 @@ def absorb(
     )
     heard = np.flatnonzero(particles.weights > _HEARD)
     precision = given.precision[heard] * particles.weights[heard, None, None]
-    factors, root = factored.shared_posterior(shared_rows[heard], residuals[heard], precision)
+    camera, less_bias = camera.tightened(settings.common_bias * noise.bias_share)
+    factors, root = factored.shared_posterior(Message.of(shared_rows[heard], residuals[heard], precision), less_bias)
 
-    leaders = particles.leaders[verdict.rows[particles.leaders] >= 0]
-    left = variances[leaders] * factored.apply(
-        given.precision[leaders], residuals[leaders] - shared_rows[leaders] @ factors
-    )
-    misfits = Misfits(
-        objects=particles.owner[leaders],
-        before=verdict.residuals[leaders],
-        after=left[:, :-1],
-        standardised=verdict.residuals[leaders]
-        / np.sqrt(verdict.variances[leaders])
-        * ~particles.is_moving[leaders, None],
-        trust=verdict.trust[leaders],
-        in_spell=verdict.spells[leaders] > 1.5,
-    )
+    left = variances * factored.apply(given.precision, residuals - shared_rows @ factors)
+    misfits = _misfits(particles, verdict, left[:, :-1])
     errors = Factored(given.errors.own, factored.times(given.errors.loadings, root))
     particles = particles.shifted(given.shift + given.errors.loadings @ factors, errors)
     camera = camera.corrected(factors, root)
@@ -74,6 +64,19 @@ def compressed(particles: Particles, camera: CameraBelief) -> tuple[Particles, C
         return particles, camera
     errors, loadings = factored.compress(particles.errors, particles.weights, camera.loadings, _MEMORY_FACTORS)
     return particles.with_errors(errors), replace(camera, loadings=loadings)
+
+
+def _misfits(particles: Particles, verdict: Verdict, left: Floats) -> Misfits:
+    leaders = particles.leaders[verdict.rows[particles.leaders] >= 0]
+    standardised = verdict.residuals[leaders] / np.sqrt(verdict.variances[leaders])
+    return Misfits(
+        objects=particles.owner[leaders],
+        before=verdict.residuals[leaders],
+        after=left[leaders],
+        standardised=standardised * ~particles.is_moving[leaders, None],
+        trust=verdict.trust[leaders],
+        in_spell=verdict.spells[leaders] > 1.5,
+    )
 
 
 def _without_mean_bias(particles: Particles, camera: CameraBelief) -> tuple[Particles, CameraBelief]:
