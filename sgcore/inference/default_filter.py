@@ -73,6 +73,7 @@ class DefaultModel:
         if state.table.frames <= _REVISION_FRAMES and (revision := noise.revised()):
             noise, missing = revision
             particles = doubting(particles, state.camera, missing[particles.owner])
+        particles = update.reassured(particles, noise.drift_sigmas[particles.owner])
         camera = state.camera.predicted(state.given_camera, seconds, settings.camera_drift)
         has_moved, table = state.has_moved or bool(particles.p_moving.max() > _SURELY_MOVING), state.table
         if has_moved and state.plane is not None and self.scene.table is None:

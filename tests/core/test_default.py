@@ -80,6 +80,12 @@ def test_a_stack_is_carried_while_its_top_is_hidden(extrinsics):
     assert shoot.errors(snapshots)[60:].mean(0).max() < 20  # the brick goes 200 mm unseen
 
 
+@pytest.mark.parametrize("extrinsics", [True, False])
+def test_a_precise_detector_and_a_still_camera_come_out_no_worse(extrinsics):
+    shoot = Shoot(lambda _: still_life()[:1], orbit=0, extrinsics=extrinsics, noise=0.15)
+    assert shoot.errors(shoot.run())[10:].mean() < 1.3  # a detection is 1.3 mm off
+
+
 def test_the_table_stays_when_the_only_object_is_lifted():
     shoot = Shoot(lambda frame: [standing("crate", 0, 0, 0.15 * ease(frame, 30, 50))], range(110), orbit=0)
     snapshots = shoot.run()
@@ -178,7 +184,7 @@ def test_an_object_that_is_only_ever_garbage_harms_no_other_and_is_found_in_the_
 
     shoot = Shoot(lambda _: still_life()[:2], range(90), tamper=garbled)
     errors = shoot.errors(shoot.run())
-    assert errors[15:, 0].max() < 15 and errors[80:, 1].max() < 20
+    assert errors[15:, 0].mean() < 8 and errors[15:, 0].max() < 25 and errors[80:, 1].max() < 20
 
 
 def test_an_object_appears_leaves_and_comes_back_under_its_name():

@@ -10,10 +10,11 @@ from sgcore.inference.factored import Factored, Message
 from sgcore.model.default.camera import NO_BIAS, CameraBelief
 from sgcore.model.default.detector import Verdict
 from sgcore.model.default.noise import Misfits, Noise
-from sgcore.model.default.particles import BIAS, POSITION, STATE_SIZE, Particles, normalised
+from sgcore.model.default.particles import BIAS, DRIFT, POSITION, STATE_SIZE, Particles, normalised
 from sgcore.model.default.sight import Sight
 from sgcore.model.settings import DefaultSettings
 
+_STALE = 4.0
 _HEARD = 0.01  # lighter particles say nothing about the camera
 _MEMORY_FACTORS = 18  # beyond the camera's own: they hold what ties the objects' errors together
 _SPARE_FACTORS = 18  # so many may pile up between two compressions
@@ -57,6 +58,18 @@ def absorb(
     if camera.given is None:
         particles, camera = _without_mean_bias(particles, camera)
     return particles, camera, noise.learned(misfits)
+
+
+def reassured(particles: Particles, drift_sigmas: Floats) -> Particles:
+    """Narrows any drift that is far vaguer than its (P, 6) deviations now allow, as after a first guess that was too
+    wide. Left alone, the fading of so large a drift would be read into any chance trend of the detections."""
+    variances = factored.diagonals(particles.own)[:, DRIFT]
+    if not (variances > _STALE * drift_sigmas**2).any():
+        return particles
+    precisions = np.maximum(drift_sigmas**-2 - 1 / variances, 0) + 1e-6
+    rows, residuals = np.eye(STATE_SIZE)[DRIFT], -particles.mean[:, DRIFT]
+    given = factored.condition(particles.errors, rows, particles.loadings[:, DRIFT], residuals, 1 / precisions)
+    return particles.shifted(given.shift, given.errors)
 
 
 def compressed(particles: Particles, camera: CameraBelief) -> tuple[Particles, CameraBelief]:
