@@ -1,4 +1,4 @@
-"""How long `track` takes beside a plain Kalman filter, and how that grows: `python benchmarks/tracking_speed.py ../shared`.
+"""`track` beside a plain Kalman filter, and how it grows: `python benchmarks/tracking_speed.py ../shared`.
 
 Times are CPU time with start-up aside. `track` includes reading the files and writing its results; the
 baseline includes neither its detections nor any output.

@@ -86,6 +86,11 @@ def test_a_precise_detector_and_a_still_camera_come_out_no_worse(extrinsics):
     assert shoot.errors(shoot.run())[10:].mean() < 1.3  # a detection is 1.3 mm off
 
 
+def test_a_stack_does_not_bend_the_table_in_the_very_first_frame():
+    shoot = Shoot(frames=range(1), noise=0.15)
+    assert shoot.errors(shoot.run()).max() < 6
+
+
 def test_the_table_stays_when_the_only_object_is_lifted():
     shoot = Shoot(lambda frame: [standing("crate", 0, 0, 0.15 * ease(frame, 30, 50))], range(110), orbit=0)
     snapshots = shoot.run()

@@ -1,3 +1,4 @@
+import gc
 import tracemalloc
 from dataclasses import replace
 from itertools import pairwise
@@ -125,6 +126,9 @@ def test_memory_does_not_grow_with_the_frames_filtered(tmp_path):
     for until in (128, 450):
         for _ in stepper.advance(until):
             pass
-        held.append(tracemalloc.get_traced_memory()[0])
+        gc.collect()
+        # Only what the core made: tracing sees the whole process, with whatever earlier tests left running.
+        traces = tracemalloc.take_snapshot().filter_traces([tracemalloc.Filter(True, "*/sgcore/*")]).traces
+        held.append(sum(trace.size for trace in traces))
     tracemalloc.stop()
-    assert held[1] < 1.5 * held[0]
+    assert 0 < held[1] < 1.5 * held[0]

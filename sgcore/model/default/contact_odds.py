@@ -173,6 +173,9 @@ class ContactOdds:
         sites, touches = starts_of(supports.particles)[leaders], np.zeros(len(leaders), bool)
         touches[guess.grounded] = True
         held = (supports.parents >= 0) & (supports.particles == leaders[owners]) & still[owners]
+        # One that is nearer to another object's top than to the table must first be found to be on the table.
+        is_nearer = held & (np.abs(supports.gaps) < np.abs(supports.gaps[sites[owners]]))
+        touches[owners[is_nearer]] &= self.state.parents[owners[is_nearer], TABLE] > 0.5
         held[held] = self.state.parents[owners[held], supports.parents[held]] > _SURE
         sites[owners[held]], touches[owners[held]] = np.flatnonzero(held), True
 

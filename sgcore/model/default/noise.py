@@ -25,7 +25,7 @@ _TAIL = 4.0  # degrees of freedom of the Student-t weights under which noise is 
 _USUAL_SQUARE = 0.85  # about the mean of a square so weighted, when the noise is as believed
 
 # Drift cannot be measured in a short look, but a noisier detector has more of it. `log_drift` then corrects that guess.
-_LEAST_DRIFT = PARTS @ [0.0013, 0.003, 0.021]
+_LEAST_DRIFT = PARTS @ [0.001, 0.0025, 0.021]
 _DRIFT_PER_NOISE = PARTS @ [0.7, 1.2, 1.1]
 _OWN_DRIFT_POWER = 0.5  # how far an object's drift follows its own noise
 _SIZE_POWER = PARTS @ [0.3, 0.0, -0.3]  # a large object's centre is vaguer, and its attitude clearer
@@ -33,8 +33,8 @@ _USUAL_DIAMETER = 0.17
 _DRIFT_SECONDS = 20.0  # a large drift is forgotten over this time,
 _DRIFT_VIEW = 0.3  # or over this change of viewpoint, in radians
 _LARGE_LOG_DRIFT = 1.0
-_SLOWNESS = 1.3  # below that, the drift's size shrinks by this further power, and it changes faster to match
-_LASTING = np.array([0.4, 0.5])  # of the sideways and the rotational drift
+_SLOWNESS = 1.8  # below that, the drift's size shrinks by this further power, and it changes faster to match
+_LASTING = np.array([0.3, 0.5])  # of the sideways and the rotational drift
 
 _LOG_DRIFT_LIMITS = (-2.0, 1.5)
 _DRIFT_GAIN = 15.0
