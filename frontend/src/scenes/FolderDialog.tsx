@@ -1,6 +1,7 @@
 import { useState } from "preact/hooks";
 import { listFolder } from "../api/http";
 import { go } from "../shell/route";
+import { CommittedInput } from "../ui/CommittedInput";
 import { Dialog } from "../ui/Dialog";
 import { useLoaded } from "../ui/hooks";
 import { Icon, IconButton } from "../ui/Icon";
@@ -26,13 +27,13 @@ export function FolderDialog({ onClose }: { onClose(): void }) {
             disabled={!path}
             onClick={() => setPath(folder?.parent ?? undefined)}
           />
-          <input
+          <CommittedInput
             type="text"
             class="spacer"
             aria-label="Path"
             placeholder="Pick a folder, or type its path"
-            value={path ?? ""}
-            onChange={(event) => setPath(event.currentTarget.value || undefined)}
+            value={path}
+            onCommit={(text) => setPath(text || undefined)}
           />
         </div>
         <ul class="scroll">

@@ -1,4 +1,5 @@
 import type { Session } from "../../debugger/session";
+import { CommittedInput } from "../../ui/CommittedInput";
 import { count } from "../../ui/numbers";
 
 export type Range = [first: number, last: number];
@@ -7,13 +8,11 @@ export type Range = [first: number, last: number];
 export function FrameRange({ session, range, onPick }: { session: Session; range: Range; onPick(range: Range): void }) {
   const [first, last] = range;
   const field = (label: string, index: number, moved: (index: number) => Range) => (
-    <input
+    <CommittedInput
       type="number"
       aria-label={label}
       value={session.info.frames[index]}
-      onChange={({ currentTarget }) =>
-        onPick(currentTarget.value ? moved(session.indexOf(currentTarget.valueAsNumber)) : [first, last])
-      }
+      onCommit={(text) => text && onPick(moved(session.indexOf(Number(text))))}
     />
   );
   return (

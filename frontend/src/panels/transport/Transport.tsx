@@ -1,7 +1,7 @@
-import { useState } from "preact/hooks";
 import type { Player } from "../../debugger/player";
 import type { Session } from "../../debugger/session";
 import { useShortcuts } from "../../shell/keys";
+import { CommittedInput } from "../../ui/CommittedInput";
 import { IconButton } from "../../ui/Icon";
 import { count } from "../../ui/numbers";
 import { MoveStepper, Stages } from "./Stages";
@@ -17,20 +17,15 @@ interface Props {
 function FrameField({ session, player }: Props) {
   const { frames, times } = session.info;
   const index = session.index.value;
-  const [typed, setTyped] = useState<string>();
   return (
-    <label class="row frame-field">
+    <label class="row frame-field" for="frame">
       Frame
-      <input
+      <CommittedInput
+        id="frame"
         type="number"
-        value={typed ?? frames[index]}
+        value={frames[index]}
         onFocus={() => player.pause()}
-        onInput={(event) => setTyped(event.currentTarget.value)}
-        onKeyDown={(event) => event.key === "Enter" && event.currentTarget.blur()}
-        onChange={({ currentTarget }) => {
-          setTyped(undefined);
-          if (currentTarget.value) player.seek(session.indexOf(currentTarget.valueAsNumber));
-        }}
+        onCommit={(text) => text && player.seek(session.indexOf(Number(text)))}
       />
       <span class="muted" title="Frames go by the source's own ids">
         / {frames.at(-1)}
