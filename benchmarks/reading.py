@@ -7,11 +7,10 @@ import csv
 import json
 import sys
 import tempfile
-import time
-from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
+from timing import seconds
 
 from scenescope.formats import open_sequence
 from scenescope.formats.bop_results import results_text
@@ -20,12 +19,6 @@ from sgcore.arrays import unit
 from sgcore.geometry.pose import Pose
 
 CLASSES = 10
-
-
-def seconds(work: Callable[[], object]) -> float:
-    start = time.process_time()
-    work()
-    return time.process_time() - start
 
 
 def report(name: str, scene: Path, results: Path) -> None:

@@ -14,6 +14,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+from timing import seconds
 
 import scenescope
 from scenescope.figures import overlay, structures
@@ -35,12 +36,6 @@ from sgcore.snapshot import Snapshot
 _BATCH = 32
 _SEEKS = 50
 _REPLAYS = 20
-
-
-def seconds(work: Callable[[], object]) -> float:
-    start = time.process_time()
-    work()
-    return time.process_time() - start
 
 
 def peak_megabytes(work: Callable[[], object]) -> float:

@@ -6,14 +6,13 @@ baseline includes neither its detections nor any output.
 
 import argparse
 import tempfile
-import time
-from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from accuracy import SETS, tool
+from timing import seconds
 
 import scenescope
 from scenescope.sequence import Frame, Sequence
@@ -23,12 +22,6 @@ from sgcore.scene import Scene
 
 _GEN_MOVES_PER_SECOND = 37_000  # a reconstruction in Gen.jl, on another machine
 _TILE_SPACING = 1.2
-
-
-def seconds(work: Callable[..., object], *arguments: object, **options: object) -> float:
-    start = time.process_time()
-    work(*arguments, **options)
-    return time.process_time() - start
 
 
 def tracking_seconds(scene: Path | Sequence, **options: Any) -> float:

@@ -41,9 +41,13 @@ class Scene:
 
     @property
     def volume(self) -> float:
-        return float(np.prod(self.bounds[1] - self.bounds[0]))
+        return volume_of(self.bounds)
 
     @property
     def table(self) -> SceneObject | None:
         """The table, if the user gave one with a pose. The filters hold it fixed."""
         return next((item for item in self.objects if item.name == TABLE_NAME and item.pose is not None), None)
+
+
+def volume_of(bounds: Floats) -> float:
+    return float(np.prod(bounds[1] - bounds[0]))

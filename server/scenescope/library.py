@@ -197,8 +197,7 @@ def _filter_settings(sequence: Sequence, file: Location | None, seed: int, overr
             f"{sequence.name} has no detections to filter. Give a results file with --detections; "
             "or, for the poses in a scene file, use `scenescope structure`."
         )
-    if seed < 0:
-        raise UserError(f"The seed is {seed}; give 0 or more.")
+    limits.check_seed(seed)
     settings = resolve_settings(sequence.model, _path(file), **overrides)
     limits.check_particles(settings.particles, len(sequence.scene.objects))
     return settings

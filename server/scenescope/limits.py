@@ -28,3 +28,8 @@ def check_particles(particles: int, objects: int) -> None:
     """A particle holds some 40 numbers per object and one per pair, and a step makes about six copies."""
     affordable = PARTICLE_BYTES // (6 * 8 * max(objects, 1) * (objects + 40))
     check(particles, affordable, "particles", f"For {objects} objects", "Lower --particles.")
+
+
+def check_seed(seed: int) -> None:
+    if seed < 0:
+        raise UserError(f"The seed is {seed}; give 0 or more.")

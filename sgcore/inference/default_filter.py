@@ -83,8 +83,8 @@ class DefaultModel:
         move_rate = settings.later_move_rate if has_moved else settings.move_rate
         particles = motion.branch(particles, seconds, move_rate, rides, settings.particles)
         distances = np.linalg.norm(particles.mean[:, POSITION] - camera.T_scene_camera.position, axis=1) + 1e-9
-        kept = state.noise.drift_kept(seconds, np.linalg.norm(camera.travel) / distances)
-        particles = motion.propagate(particles, seconds, rides, kept, state.noise.drift_sigmas[particles.owner])
+        kept = noise.drift_kept(seconds, np.linalg.norm(camera.travel) / distances)
+        particles = motion.propagate(particles, seconds, rides, kept, noise.drift_sigmas[particles.owner])
         return replace(
             state,
             camera=camera,

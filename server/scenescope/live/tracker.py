@@ -9,7 +9,6 @@ from numpy.typing import ArrayLike
 
 from scenescope import limits
 from scenescope.belief import Belief
-from scenescope.errors import UserError
 from scenescope.formats.rows import check_in_view
 from scenescope.live.inputs import Feed, Intrinsics, Location, Rows, SceneLike, sequence_of
 from scenescope.live.outlets import outlet
@@ -36,8 +35,7 @@ class Tracker:
         sequence = sequence_of(scene)
         chosen = resolve_settings(sequence.model, None if settings is None else Path(settings), **overrides)
         limits.check_particles(chosen.particles, len(sequence.scene.objects))
-        if seed < 0:
-            raise UserError(f"The seed is {seed}; give 0 or more.")
+        limits.check_seed(seed)
         self._feed, self._filter = Feed(sequence, camera), Filter(build_model(sequence.scene, chosen), seed)
         self._scene = sequence.scene
         self._diameters = {item.kind: item.shape.diameter for item in sequence.scene.objects}

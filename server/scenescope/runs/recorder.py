@@ -53,8 +53,7 @@ class Recorder(Run):
         detections_path: Path | None = None,
     ) -> "Recorder":
         """An empty run with all of the sequence's inputs in it. Without settings, it is for the user's own filter."""
-        if seed < 0:
-            raise UserError(f"The seed is {seed}; give 0 or more.")
+        limits.check_seed(seed)
         preset = f"{settings and settings.preset}{f' with {detector}' if detector else ''}{', smoothed' * smoothed}"
         header = Header(
             name or (preset if settings else sequence.name),

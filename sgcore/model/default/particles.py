@@ -12,8 +12,8 @@ from sgcore.geometry.pose import Pose
 from sgcore.inference.factored import Factored
 
 # A particle's continuous state, in the scene's axes. TURN is a small rotation applied before `wxyz`.
-POSITION, TURN, VELOCITY, SPIN = slice(0, 3), slice(3, 6), slice(6, 9), slice(9, 12)
-POSE, RATES = slice(0, 6), slice(6, 12)
+POSITION, TURN, VELOCITY = slice(0, 3), slice(3, 6), slice(6, 9)
+POSE, RATES = slice(0, 6), slice(6, 12)  # the rates are the velocity, then the spin
 BIAS = 12  # the log of the factor by which the detector overstates this object's distance
 DRIFT = slice(13, 19)  # the detector's slowly changing error, in the channels of a detection
 STATE_SIZE = 19

@@ -8,6 +8,7 @@ from sgcore.arrays import Floats
 from sgcore.geometry.pose import Pose
 from sgcore.model import densities
 from sgcore.model.settings import ThesisSettings
+from sgcore.scene import volume_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,8 +26,7 @@ class RobustDetector:
         """Jointly with being an outlier."""
         if self.settings.p_outlier == 0:
             return -np.inf
-        volume = np.prod(self.bounds[1] - self.bounds[0]).item()
-        return float(np.log(self.settings.p_outlier)) + densities.log_uniform_pose(volume)
+        return float(np.log(self.settings.p_outlier)) + densities.log_uniform_pose(volume_of(self.bounds))
 
     def log_density(self, detected: Pose, actual: Pose) -> Floats:
         return np.logaddexp(self.log_inlier(detected, actual), self.log_outlier)

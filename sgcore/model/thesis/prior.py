@@ -15,7 +15,7 @@ from sgcore.inference.trees import draw_trees
 from sgcore.model import densities
 from sgcore.model.settings import ThesisSettings
 from sgcore.observation import Ruling
-from sgcore.scene import TABLE_NAME, WORLD_NAME, Scene
+from sgcore.scene import TABLE_NAME, WORLD_NAME, Scene, volume_of
 
 # From a contact's angle and normal, S¹ × S² of mass 8π², to rotations, of mass π².
 LOG_JACOBIAN = np.log(8)
@@ -46,7 +46,7 @@ class Prior:
 
     @property
     def log_floating(self) -> float:
-        return densities.log_uniform_pose(np.prod(self.bounds[1] - self.bounds[0]).item())
+        return densities.log_uniform_pose(volume_of(self.bounds))
 
     @property
     def log_tree(self) -> float:
