@@ -20,6 +20,7 @@ class SceneObject:
     label: str | None = None  # a nicer name, or a room object's category
     pose: Pose | None = None  # T_world_box, if the scene states it
     supported_by: str | None = None  # the scene's own contact tree: annotation, never an input to inference
+    confidence: float | None = None  # a parser's, in its label; None for a label that a user gave
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +30,8 @@ class Group:
     name: str
     label: str | None
     members: tuple["Group | str", ...]  # groups, and objects by name
+    is_object: bool = False  # one object in several pieces (a bed), not a group of objects (a sleeping area)
+    confidence: float | None = None  # a parser's, in its label; None for a label that a user gave
 
 
 @dataclass(frozen=True, eq=False)

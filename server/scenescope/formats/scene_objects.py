@@ -81,7 +81,8 @@ class SceneDocument:
                     f"object {entry.name!r}", f"it has the class of {first.name!r}, so give it the same shape."
                 )
             support = entry.supported_by or (entry.contact.parent if entry.contact else None)
-            objects[entry.name] = SceneObject(entry.name, shape, kind, entry.label, self.pose(entry), support)
+            pose = self.pose(entry)
+            objects[entry.name] = SceneObject(entry.name, shape, kind, entry.label, pose, support, entry.confidence)
 
         contacts = dict.fromkeys(objects) | {entry.name: entry.contact for entry in entries}
         parents = {name: contact.parent if contact else None for name, contact in contacts.items()}
@@ -201,7 +202,7 @@ class SceneDocument:
                     f"group {keys.name!r}", f"no object is named {member!r}. {suggestion(member, names)}"
                 )
         members = (member if isinstance(member, str) else self._group(member, names, placed) for member in keys.members)
-        return Group(keys.name, keys.label, tuple(members))
+        return Group(keys.name, keys.label, tuple(members), keys.is_object, keys.confidence)
 
 
 def looking_at(position: Floats, target: Floats, up: Floats) -> Pose:

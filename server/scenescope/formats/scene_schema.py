@@ -213,6 +213,8 @@ class ObjectKeys(Placed):
     name: Name
     label: Name | None = None
     """A nicer name, or a category."""
+    confidence: Share | None = None
+    """A parser's, in its label. A label without one is the user's own."""
     kind: Name | None = Field(None, alias="class")
     """What a detector reports it as. By default its name; objects of one class are alike."""
     id: Whole | None = None
@@ -239,6 +241,10 @@ class ObjectKeys(Placed):
 class GroupKeys(Keys):
     name: Name
     label: Name | None = None
+    confidence: Share | None = None
+    """A parser's, in its label. A label without one is the user's own."""
+    is_object: bool = Field(False, alias="object")
+    """The members are the pieces of one object, such as a bed, and not a group of objects."""
     members: list["Name | GroupKeys"]
     """Objects by name, and groups."""
 
@@ -311,6 +317,8 @@ class SceneFile(Keys):
     schema_address: str | None = Field(None, alias="$schema")
     version: Annotated[int, Field(ge=1, le=VERSION)] = VERSION
     description: str | None = None
+    credit: str | None = None
+    """Who made it, and under which licence. Exports of a room carry it."""
     units: Unit = "m"
     """Of every length in this file."""
     up: Direction | None = None

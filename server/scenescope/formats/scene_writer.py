@@ -31,7 +31,7 @@ def write_scene(path: Path, scene: Scene, object_ids: Mapping[str, int] | None =
         bounds=None if np.array_equal(scene.bounds, Scene(()).bounds) else _numbers(scene.bounds),
         **keys,
         objects=[_object(item, ids.get(item.kind), meshes.get(item.kind)) for item in scene.objects],
-        hierarchy=list(map(_group, scene.hierarchy)),
+        hierarchy=list(map(group_keys, scene.hierarchy)),
     )
     write_lines(path, document)
 
@@ -77,6 +77,7 @@ def _object(item: SceneObject, id_: int | None, mesh: str | None) -> dict[str, A
     return _without_empty(
         name=item.name,
         label=item.label,
+        confidence=item.confidence,
         **{"class": None if item.kind == item.name else item.kind},
         id=id_,
         size=_numbers(shape.size),
@@ -92,9 +93,10 @@ def _object(item: SceneObject, id_: int | None, mesh: str | None) -> dict[str, A
     )
 
 
-def _group(group: Group) -> dict[str, Any]:
-    members = [member if isinstance(member, str) else _group(member) for member in group.members]
-    return _without_empty(name=group.name, label=group.label) | {"members": members}
+def group_keys(group: Group) -> dict[str, Any]:
+    members = [member if isinstance(member, str) else group_keys(member) for member in group.members]
+    keys = _without_empty(name=group.name, label=group.label, confidence=group.confidence)
+    return keys | ({"object": True} if group.is_object else {}) | {"members": members}
 
 
 def _write_mesh(shape: Shape, scene_file: Path, name: str) -> str:
