@@ -13,6 +13,7 @@ from scenescope.belief import Belief
 from scenescope.errors import UserError
 from scenescope.figures.view import Kind, View
 from scenescope.formats import open_sequence
+from scenescope.progress import progress_bars
 from scenescope.runs.header import find_run
 from scenescope.runs.own_detector import Detector
 from scenescope.runs.record import Run
@@ -168,7 +169,7 @@ def export(
             else:
                 chosen = _filter_settings(sequence, settings, seed or 0, overrides)
                 reel = stack.enter_context(footage.filtering(sequence, chosen, seed or 0))
-        publish.save(reel, order, out, stack.enter_context(publish.progress_bars(progress)))
+        publish.save(reel, order, out, stack.enter_context(progress_bars(progress)))
     return out
 
 

@@ -11,10 +11,11 @@ from PIL import Image
 
 import scenescope
 from scenescope.access import UNRESTRICTED
-from scenescope.api.export_process import exporting
+from scenescope.api.long_work import news_of
 from scenescope.cli import main
 from scenescope.publishing.footage import RunFootage
 from scenescope.publishing.order import Order
+from scenescope.publishing.publish import write_later
 from tests.api.stack import photo_colour
 
 
@@ -84,7 +85,8 @@ def test_the_process_ends_when_nobody_listens(stack, tmp_path, monkeypatch):
         return started[0]
 
     async def hang_up():
-        news = exporting(partial(RunFootage.at, run.folder, UNRESTRICTED, tmp_path), Order("mp4", stages=True))
+        footage = partial(RunFootage.at, run.folder, UNRESTRICTED, tmp_path)
+        news = news_of(partial(write_later, footage, Order("mp4", stages=True)))
         await anext(news)
         await news.aclose()
         return await started[0].wait()

@@ -402,8 +402,8 @@ class ExportPlan:
 
 
 @dataclass(frozen=True)
-class ExportNews:
-    """The progress of a long export. The last ones carry the file, and it is whole once all of `total` is `done`."""
+class News:
+    """The progress of long work. The last ones carry its result, which is whole once all of `total` is `done`."""
 
     doing: str
     done: int

@@ -20,6 +20,12 @@ _WIDTHS = (1, 1, 1, 1, 9, 3)
 _HEADER = (*COLUMNS, "time")
 
 
+class SeveralScenes(Incomplete):
+    def __init__(self, reason: str, scene_ids: list[int]) -> None:
+        super().__init__(reason, choice("The scene", "detections.scene_id", scene_ids))
+        self.scene_ids = scene_ids
+
+
 def recognises(path: Path) -> bool:
     try:
         return _layout(tables.glance(path), path) is not None
@@ -67,7 +73,7 @@ def chosen_scene(found: list[int], wanted: int | None, path: Path) -> int:
     if not found:
         raise UserError(f"{path}: there are no rows. Choose another file.")
     if wanted is None and len(found) > 1:
-        raise Incomplete(f"{path}: it holds scenes {listed}.", choice("The scene", "detections.scene_id", found))
+        raise SeveralScenes(f"{path}: it holds scenes {listed}.", found)
     if wanted is not None and wanted not in found:
         raise UserError(f"{path}: there are no rows for scene {wanted}, only for {listed}. Choose another file.")
     return found[0] if wanted is None else wanted

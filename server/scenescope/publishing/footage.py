@@ -3,7 +3,7 @@
 import bisect
 import tempfile
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from functools import cached_property
@@ -14,6 +14,7 @@ from scenescope.access import UNRESTRICTED, Access
 from scenescope.belief import Moment
 from scenescope.errors import UserError
 from scenescope.formats.images import has_image, image_file
+from scenescope.progress import Progress
 from scenescope.publishing.order import Order
 from scenescope.runs.record import Run, find_frame
 from scenescope.runs.recorder import Recorder
@@ -27,7 +28,6 @@ from sgcore.scene import Scene
 if TYPE_CHECKING:
     from scenescope.inquiry import Inquiry
 
-Progress = Callable[[str, int, int], object]  # told what is going on, how much of it is done, and of how much
 
 _REPLAY_SECONDS = 0.2  # between reports
 

@@ -25,7 +25,8 @@ from scenescope.figures.palette import Palette
 from scenescope.figures.photo import read_photo
 from scenescope.figures.primitives import Drawing
 from scenescope.figures.view import LAYERS, Layer, Mode, View
-from scenescope.publishing.footage import Footage, Progress, Shot
+from scenescope.progress import Progress
+from scenescope.publishing.footage import Footage, Shot
 from scenescope.publishing.order import Order
 from sgcore.scene import WORLD_NAME
 

@@ -1,15 +1,14 @@
 """Filling an order. The command line, the Python API and the server all end here."""
 
-import sys
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable
 from importlib import import_module
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 from scenescope.errors import UserError
 from scenescope.files import replacing
-from scenescope.publishing.footage import Footage, Progress
+from scenescope.progress import Progress
+from scenescope.publishing.footage import Footage
 from scenescope.publishing.order import Order
 
 # Each has a function `write`, and is imported only when it is needed: matplotlib and PyAV are slow to load.
@@ -18,6 +17,11 @@ _WRITERS = {"mp4": "video", "gif": "video", "html": "offline", "csv": "table"}
 
 def write(footage: Footage, order: Order, file: BinaryIO, progress: Progress) -> None:
     import_module(f"scenescope.publishing.{_WRITERS.get(order.format, 'stills')}").write(footage, order, file, progress)
+
+
+def write_later(footage: Callable[[], Footage], order: Order, file: BinaryIO, progress: Progress) -> None:
+    """For another process, which opens the footage itself."""
+    write(footage(), order, file, progress)
 
 
 def save(footage: Footage, order: Order, out: Path, progress: Progress) -> None:
@@ -29,21 +33,3 @@ def save(footage: Footage, order: Order, out: Path, progress: Progress) -> None:
     out.parent.mkdir(parents=True, exist_ok=True)
     with replacing(out) as partial, partial.open("w+b") as file:
         write(footage, order, file, progress)
-
-
-@contextmanager
-def progress_bars(shown: bool) -> Iterator[Progress]:
-    """One on standard error for each part of the work; in a log, only now and then."""
-    bars: dict[str, Any] = {}
-
-    def report(doing: str, done: int, total: int) -> None:
-        from tqdm import tqdm
-
-        if doing not in bars:
-            last.close()
-            pause = 0.1 if sys.stderr.isatty() else 5
-            bars[doing] = last.enter_context(tqdm(total=total, desc=doing, unit=" frames", mininterval=pause))
-        bars[doing].update(done - bars[doing].n)
-
-    with ExitStack() as last:
-        yield report if shown else lambda *_: None

@@ -5,7 +5,8 @@ from typing import BinaryIO
 from scenescope.errors import UserError
 from scenescope.figures.export import render, render_panels, render_timeline
 from scenescope.figures.palette import Palette
-from scenescope.publishing.footage import Footage, Progress, Shot
+from scenescope.progress import Progress
+from scenescope.publishing.footage import Footage, Shot
 from scenescope.publishing.order import Order
 
 MOST_PANELS = 16

@@ -10,7 +10,8 @@ import numpy as np
 
 from scenescope.belief import Moment
 from scenescope.figures.palette import Palette
-from scenescope.publishing.footage import Footage, Progress, Shot
+from scenescope.progress import Progress
+from scenescope.publishing.footage import Footage, Shot
 from scenescope.publishing.order import Order
 from sgcore.geometry.pose import Pose
 from sgcore.scene import TABLE_NAME, WORLD_NAME

@@ -17,7 +17,8 @@ from scenescope.figures import sheets, staging
 from scenescope.figures.film import Film, Pixels
 from scenescope.figures.painter import styled
 from scenescope.figures.palette import GUIDE_COLOUR, INK, OBJECT_COLOURS, TABLE_COLOUR, WHITE, WORLD_COLOUR
-from scenescope.publishing.footage import Footage, Progress, Shot
+from scenescope.progress import Progress
+from scenescope.publishing.footage import Footage, Shot
 from scenescope.publishing.order import Order
 
 Encode = Callable[[Pixels, int], None]  # a picture, and its number

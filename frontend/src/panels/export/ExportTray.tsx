@@ -1,3 +1,4 @@
+import { NewsLine } from "../../ui/LongWork";
 import { dismiss, type Job, jobs } from "./exporting";
 import "./export.css";
 
@@ -8,14 +9,7 @@ function Status({ name, news, problem }: Job) {
         {problem}
       </p>
     );
-  const counts = news && !news.piece && ` ${news.done.toLocaleString("en")} of ${news.total.toLocaleString("en")}`;
-  return (
-    <div class="row muted">
-      <progress max={news?.total} value={news?.done} aria-label={`Exporting ${name}`} />
-      {news?.doing ?? "Starting"}
-      {counts}
-    </div>
-  );
+  return <NewsLine news={news} label={`Exporting ${name}`} />;
 }
 
 /** The exports that are under way, or have failed. */

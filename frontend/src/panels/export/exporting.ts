@@ -1,14 +1,14 @@
 /** Fetching exports. Long ones go on in the background, whatever the user turns to. */
-import { decodeMultiStream } from "@msgpack/msgpack";
 import { signal } from "@preact/signals";
-import { post, Refusal } from "../../api/http";
-import type { ExportNews, ExportPlan, ExportRequest } from "../../api/messages";
+import { post } from "../../api/http";
+import { longWork } from "../../api/longWork";
+import type { ExportPlan, ExportRequest, News } from "../../api/messages";
 import { messageOf } from "../../ui/hooks";
 
 export interface Job {
   name: string;
   controller: AbortController;
-  news?: ExportNews;
+  news?: News;
   problem?: string;
 }
 
@@ -18,18 +18,10 @@ export async function fetchExport(
   request: ExportRequest,
   isLong: boolean,
   signal?: AbortSignal,
-  hear?: (news: ExportNews) => void,
+  hear?: (news: News) => void,
 ): Promise<Blob> {
-  const response = await post(isLong ? "export/stream" : "export", request, signal);
-  if (!isLong || !response.body) return response.blob();
-  const pieces: Blob[] = [];
-  for await (const news of decodeMultiStream(response.body) as AsyncIterable<ExportNews>) {
-    if (news.problem) throw new Refusal(news.problem);
-    if (news.piece) pieces.push(new Blob([news.piece]));
-    if (news.piece && news.done === news.total) return new Blob(pieces);
-    hear?.(news);
-  }
-  throw new Error("The export stopped before its end, so nothing was saved. Try again.");
+  if (isLong) return longWork("export/stream", request, signal, hear);
+  return (await post("export", request, signal)).blob();
 }
 
 export function save(file: Blob, name: string) {

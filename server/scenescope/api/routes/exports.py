@@ -7,16 +7,15 @@ from functools import partial
 from pathlib import Path
 
 from fastapi import APIRouter, Response
-from fastapi.responses import StreamingResponse
 
-from scenescope.api import wire
-from scenescope.api.export_process import exporting
+from scenescope.api import long_work
 from scenescope.api.messages import ExportPlan, ExportRequest
 from scenescope.api.routes import Context
 from scenescope.api.subjects import OpenRun, Subject
 from scenescope.errors import UserError
 from scenescope.publishing.footage import Footage, RunFootage, StillFootage
 from scenescope.publishing.order import PICTURES, VIDEOS, Order
+from scenescope.publishing.publish import write_later
 from scenescope.runs.workspace import Workspace
 from scenescope.settings import resolve_settings
 
@@ -44,14 +43,14 @@ def export(context: Context, request: ExportRequest) -> Response:
 
 @router.post("/export/stream")
 def stream(context: Context, request: ExportRequest) -> Response:
-    """Any export, as a series of `ExportNews`. Closing the connection cancels it."""
+    """Any export, as a series of `News`. Closing the connection cancels it."""
     subject = context.catalogue.open(request.run)
     order = _order(subject, request)
     if isinstance(subject, OpenRun) and request.frames and max(request.frames) >= (done := subject.run.refresh()):
         raise UserError(
             f"Only {done:,} frames are filtered so far. Let the run go on, or choose an earlier last frame."
         )
-    return StreamingResponse(exporting(_footage(context, subject), order), media_type=wire.MEDIA_TYPE)
+    return long_work.file(partial(write_later, _footage(context, subject), order))
 
 
 @router.post("/export/plan")

@@ -1,0 +1,61 @@
+"""One task, wherever it runs, and the plain form in which its result travels and is kept."""
+
+import hashlib
+import pickle
+import traceback
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import msgpack
+import numpy as np
+
+import scenescope
+import sgcore
+from scenescope.errors import UserError
+
+_ARRAY = 1
+
+
+@cache
+def code_version() -> str:
+    """A digest of our source, since a checkout changes without its version number doing so."""
+    digest = hashlib.sha256()
+    for package in (sgcore, scenescope):
+        for file in sorted(Path(package.__path__[0]).rglob("*.py")):
+            digest.update(file.read_bytes().replace(b"\r\n", b"\n"))
+    return digest.hexdigest()[:16]
+
+
+def attempt(work: bytes, version: str) -> bytes | str:
+    """The packed result of a pickled function, or why there is none."""
+    if version != code_version():
+        return "The worker has another version of Scenescope. Install the same one there, and restart it."
+    try:
+        return msgpack.packb(pickle.loads(work)(), default=_plain)  # from our own client, never from a file
+    except Exception as error:
+        return explained(error)
+
+
+def explained(error: Exception) -> str:
+    if isinstance(error, UserError | OSError):
+        return str(error)
+    traceback.print_exception(error)
+    return f"It failed with {error!r}."
+
+
+def value_of(result: bytes) -> Any:
+    return msgpack.unpackb(result, ext_hook=_array, strict_map_key=False)
+
+
+def _plain(value: object) -> object:
+    if isinstance(value, np.generic):
+        return value.item()
+    if isinstance(value, np.ndarray) and not value.dtype.hasobject:
+        return msgpack.ExtType(_ARRAY, msgpack.packb((value.dtype.str, value.shape, value.tobytes())))
+    raise TypeError(f"A task's result holds numbers, text, arrays, lists and dicts, not {type(value).__name__}.")
+
+
+def _array(_: int, data: bytes) -> Any:
+    dtype, shape, values = msgpack.unpackb(data)
+    return np.frombuffer(values, dtype).reshape(shape).copy()
