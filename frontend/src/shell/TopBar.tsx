@@ -1,10 +1,11 @@
+import { useComputed } from "@preact/signals";
 import type { ComponentChildren } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import { isEmbedded } from "../source/embeddedSource";
 import { Dialog } from "../ui/Dialog";
 import { Icon, IconButton } from "../ui/Icon";
 import { shortcutGroups, useShortcuts } from "./keys";
-import { href } from "./route";
+import { href, type Page, route } from "./route";
 import { toggleTheme } from "./theme";
 import "./shell.css";
 
@@ -15,6 +16,28 @@ const KEY_NAMES: Record<string, string> = {
   ArrowDown: "↓",
   Escape: "Esc",
 };
+
+const SECTIONS: [page: Page, name: string, hint: string][] = [
+  ["scenes", "Scenes", "Open a scene and step the filter through it"],
+  ["lab", "Lab", "Small experiments on the model, with sliders"],
+  ["fit", "Fit", "Fit the model to your detector"],
+  ["evaluate", "Evaluate", "Score the filter against ground truth"],
+  ["rooms", "Rooms", "Label rooms with a grammar"],
+];
+
+function Sections() {
+  const page = useComputed(() => route.value.page).value;
+  const current = SECTIONS.some(([other]) => other === page) ? page : "scenes";
+  return (
+    <nav class={page === "run" ? "sections crowded" : "sections"} aria-label="Sections">
+      {SECTIONS.map(([to, name, hint]) => (
+        <a key={to} class="button" href={href(to)} title={hint} aria-current={to === current ? "page" : undefined}>
+          {name}
+        </a>
+      ))}
+    </nav>
+  );
+}
 
 function KeyList({ onClose }: { onClose(): void }) {
   return (
@@ -43,6 +66,7 @@ function KeyList({ onClose }: { onClose(): void }) {
 
 export function TopBar({ title, children }: { title: string; children?: ComponentChildren }) {
   const [listing, setListing] = useState(false);
+  const isSection = !isEmbedded && SECTIONS.some(([, name]) => name === title); // its link already says so
   useShortcuts([
     { key: "t", does: "Light or dark theme", run: toggleTheme },
     { key: "?", does: "List the keys", run: () => setListing(true) },
@@ -56,8 +80,9 @@ export function TopBar({ title, children }: { title: string; children?: Componen
         <Icon name="logo" />
         Scenescope
       </a>
-      <span class="muted">/</span>
-      <h1 class="clip">{title}</h1>
+      {!isEmbedded && <Sections />}
+      {!isSection && <span class="muted">/</span>}
+      <h1 class={isSection ? "unseen" : "clip"}>{title}</h1>
       {children ?? <span class="spacer" />}
       <span class="divider" />
       <IconButton icon="theme" label="Light or dark theme" keys="T" onClick={toggleTheme} />

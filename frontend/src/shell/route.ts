@@ -1,7 +1,7 @@
 /** The URL is the app's state, so reloading, Back and a pasted link all restore what was on screen. */
 import { signal } from "@preact/signals";
 
-export type Page = "scenes" | "preview" | "open" | "run";
+export type Page = "scenes" | "preview" | "open" | "run" | "lab" | "fit" | "evaluate" | "rooms";
 export type Params = Record<string, string | undefined>;
 
 export interface Route {

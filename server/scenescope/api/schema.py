@@ -2,13 +2,18 @@
 
 import json
 from dataclasses import is_dataclass
+from importlib import import_module
 from typing import Any
 
 from pydantic import ConfigDict, create_model
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 from pydantic_core import core_schema
 
-from scenescope.api import messages
+# Every dataclass that these define is a message, with all that it holds. No two may share a name.
+_MODULES = (
+    "scenescope.api.messages",
+    "scenescope.figures.chart",
+)
 
 
 class _ForTypeScript(GenerateJsonSchema):
@@ -31,7 +36,8 @@ def _with_draft_7_tuples(node: dict[str, Any]) -> dict[str, Any]:
 
 
 def schema_text() -> str:
-    types = [kind for kind in vars(messages).values() if is_dataclass(kind) and kind.__module__ == messages.__name__]
+    named = ((name, kind) for name in _MODULES for kind in vars(import_module(name)).values())
+    types = [kind for name, kind in named if is_dataclass(kind) and kind.__module__ == name]
     fields: dict[str, Any] = {kind.__name__: (kind, ...) for kind in types if isinstance(kind, type)}
     model = create_model("Messages", __config__=ConfigDict(arbitrary_types_allowed=True), **fields)
     schema = model.model_json_schema(schema_generator=_ForTypeScript)

@@ -16,7 +16,7 @@ from scenescope.figures.painter import paint_sheet, styled
 from scenescope.figures.palette import THEMES, Palette
 from scenescope.figures.parts import Sheet
 from scenescope.figures.timeline_plot import plot_timeline
-from scenescope.figures.view import View
+from scenescope.figures.view import Theme, View
 from scenescope.timeline import Timeline
 
 _PIXELS_PER_POINT = 2
@@ -41,20 +41,20 @@ def render_timeline(
     timeline: Timeline, palette: Palette, marked: int | None, view: View, file_format: str, scale: float | None = None
 ) -> bytes:
     ink = THEMES[view.theme].ink
-    return _saved(lambda figure: plot_timeline(figure, timeline, palette, marked, ink), view, file_format, scale)
+    return saved(lambda figure: plot_timeline(figure, timeline, palette, marked, ink), view.theme, file_format, scale)
 
 
 def _printed(sheet: Sheet, view: View, file_format: str, scale: float | None) -> bytes:
     if file_format != "png":
-        return _saved(lambda figure: paint_sheet(figure, sheet), view, file_format, scale)
+        return saved(lambda figure: paint_sheet(figure, sheet), view.theme, file_format, scale)
     with styled(view.theme):  # as a video's frame, since matplotlib is slow to enlarge a photo
         pixels = Film(sheet, scale or _PIXELS_PER_POINT, view.theme).shoot(sheet)
     Image.fromarray(pixels).convert("RGB").save(file := io.BytesIO(), "PNG", **_QUICKLY)
     return file.getvalue()
 
 
-def _saved(paint: Callable[[Figure], None], view: View, file_format: str, scale: float | None) -> bytes:
-    with styled(view.theme, embeds_letters=file_format != "svg"):
+def saved(paint: Callable[[Figure], None], theme: Theme, file_format: str, scale: float | None) -> bytes:
+    with styled(theme, embeds_letters=file_format != "svg"):
         paint(figure := Figure())
         dpi = min(72 * (scale or _PIXELS_PER_POINT), MOST_PIXELS / max(figure.get_size_inches()))
         undated = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}.get(file_format)
