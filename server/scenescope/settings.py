@@ -2,15 +2,17 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import Field, fields
+from dataclasses import Field, asdict, fields
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
-from scenescope.documents import read_mapping, suggestion
+from scenescope import limits
+from scenescope.documents import parse_mapping, read_text, suggestion
 from scenescope.errors import UserError
+from sgcore.model.settings import ClassSettings
 from sgcore.presets import DEFAULT_PRESET, PRESETS, Settings
 
 SETTINGS_VERSION = 1
@@ -30,15 +32,12 @@ def resolve_settings(
     for where, layer in layers:
         if layer.get("preset", preset) == preset:
             values |= _typed(layer, preset, where)
-    return PRESETS[preset](**values)
+    return _adapter(preset).validate_python(values)
 
 
 def checked_model(model: Mapping[str, object], where: str, metres: float = 1.0) -> dict[str, object]:
     """Typed values, with lengths in metres, of settings written where one unit of length is `metres`."""
-    if "preset" in model:
-        preset = _preset(model, where)
-    else:
-        preset = max([DEFAULT_PRESET, *PRESETS], key=lambda name: len(_fields(name).keys() & model.keys()))
+    preset = _preset(model, where) if "preset" in model else likeliest_preset(model)
     values = _typed(model, preset, where)
     for key in values:
         if _fields(preset)[key].metadata.get("json_schema_extra", {}).get("unit", "").split("/")[0] == "m":
@@ -46,11 +45,21 @@ def checked_model(model: Mapping[str, object], where: str, metres: float = 1.0) 
     return values
 
 
-def _read_settings_file(path: Path) -> dict[str, object]:
-    values = read_mapping(path)
+def likeliest_preset(values: Mapping[str, object]) -> str:
+    """For values that name none."""
+    return max([DEFAULT_PRESET, *PRESETS], key=lambda name: len(_fields(name).keys() & values.keys()))
+
+
+def parse_settings(text: str, path: Path) -> dict[str, object]:
+    """The values that a settings file of that name states."""
+    values = parse_mapping(text, path)
     if str(version := values.pop("version", SETTINGS_VERSION)) != str(SETTINGS_VERSION):
         raise UserError(f"{path}: this release reads version {SETTINGS_VERSION}, not {version}. Upgrade Scenescope.")
     return checked_model(values, str(path))
+
+
+def _read_settings_file(path: Path) -> dict[str, object]:
+    return parse_settings(read_text(path, most_bytes=limits.DOCUMENT_BYTES), path)
 
 
 def _preset(values: Mapping[str, object], where: str) -> str:
@@ -75,14 +84,25 @@ def _typed(values: Mapping[str, object], preset: str, where: str) -> dict[str, A
             owner = next((name for name in PRESETS if key in _fields(name)), None)
             cure = f"Remove it, or choose the preset {owner!r}." if owner else suggestion(str(key), _fields(preset))
             raise UserError(f"{where}: the preset {preset!r} has no setting {key!r}. {cure}")
+    _check_class_keys(values.get("classes"), where)
     try:
-        settings = _adapter(preset).validate_python(values)
+        settings = asdict(_adapter(preset).validate_python(values))
     except ValidationError as error:
         first = error.errors()[0]
         key = ".".join(map(str, first["loc"]))
         raise UserError(f"{where}: {key} {first['msg'].removeprefix('Input ')}, but is {first['input']}.") from None
-    typed = {key: getattr(settings, key) for key in values}
+    typed = {key: settings[key] for key in values}
     for key, value in typed.items():
         if isinstance(value, float) and not math.isfinite(value):
             raise UserError(f"{where}: {key} should be a finite number, but is {value}.")
     return typed
+
+
+def _check_class_keys(classes: object, where: str) -> None:
+    known = [field.name for field in fields(ClassSettings)]
+    for kind, own in classes.items() if isinstance(classes, Mapping) else ():
+        if not isinstance(own, Mapping | ClassSettings):
+            raise UserError(f"{where}: classes.{kind} should hold keys with values, such as {{bias_depth: 0.02}}.")
+        for key in own if isinstance(own, Mapping) else ():
+            if key not in known:
+                raise UserError(f"{where}: classes.{kind} has no setting {key!r}. {suggestion(str(key), known)}")

@@ -10,7 +10,7 @@ import numpy as np
 from sgcore.arrays import Floats, sum_by
 from sgcore.geometry.pose import Pose
 from sgcore.inference.factored import widened
-from sgcore.model.default import detector, motion, rivals, update
+from sgcore.model.default import bias, detector, motion, rivals, update
 from sgcore.model.default.camera import CameraBelief
 from sgcore.model.default.contact_odds import ContactOdds
 from sgcore.model.default.noise import Noise
@@ -54,7 +54,7 @@ class DefaultModel:
         if found is None:
             return state  # nothing is learned, so the next frame with detections steps over the whole gap
         if stage == "weigh":
-            return self._weigh(state, found, observation.time)
+            return self._weigh(state, bias.unbiased(found, self.settings), observation.time)
         if not state.roster.objects:
             return state
         return (
@@ -108,12 +108,13 @@ class DefaultModel:
         seen = camera.T_scene_camera @ found.poses
         view = View(camera.T_scene_camera.position, found.kinds, seen, particles.poses[particles.leaders])
         roster, owners = state.roster.assign(self.scene, view, time)
-        noise = state.noise.with_objects(roster.solids.diameters[known:])
+        stated = [self.settings.of_class(item.kind).sigma_bias for item in roster.objects[known:]]
+        noise = state.noise.with_objects(roster.solids.diameters[known:], stated)
         reported = np.bincount(owners[owners >= 0], minlength=len(roster.objects)) > 0
         unseen_seconds, p_outlier = time - roster.last_seen, self.settings.p_outlier
 
         sight = Sight.of(particles, camera, roster.symmetries)
-        verdict = detector.judge(sight, owners, seen, noise, unseen_seconds, p_outlier, state.has_moved)
+        verdict = detector.judge(sight, owners, seen, noise, unseen_seconds, self.settings, state.has_moved)
         totals = log_totals(particles.log_weight + verdict.log_likelihoods, particles.owner)
         if known:
             particles, camera, noise = update.absorb(sight, verdict, camera, noise, self.settings)

@@ -24,6 +24,7 @@ from scenescope.settings import resolve_settings
 from sgcore.presets import PRESETS
 
 _MOST_OPEN = 16
+_MOST_NAMED = 4  # settings, in a run's label
 _EDITED = "edited scene file"
 
 
@@ -168,7 +169,9 @@ def _label(header: Header) -> str:
     settings = header.settings or {}
     preset = PRESETS.get(settings.get("preset", ""))
     defaults = asdict(preset()) if preset else settings
-    changes = [f"{key} {value}" for key, value in settings.items() if value != defaults.get(key)]
+    changed = [key for key, value in settings.items() if value != defaults.get(key)]
+    changes = ["values by class" if key == "classes" else f"{key} {settings[key]}" for key in changed]
+    changes = changes if len(changes) <= _MOST_NAMED else [f"{len(changes)} settings changed"]
     detector = [Path(header.detections_path).stem] if header.detections_path else []
     if header.parent:  # its name says what was changed
         return " · ".join([header.name, *detector])

@@ -5,16 +5,21 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from scenescope.api.messages import PresetForm, SettingField
+from sgcore.model.settings import ClassSettings, DefaultSettings
 from sgcore.presets import PRESETS
 
 
 def preset_forms() -> list[PresetForm]:
     forms = []
     for name, preset in PRESETS.items():
-        schemas = TypeAdapter(preset).json_schema()["properties"]
-        fields = [_field(key, schema) for key, schema in schemas.items() if key != "preset"]
-        forms.append(PresetForm(name, (preset.__doc__ or "").partition("\n")[0], fields))
+        columns = _fields(ClassSettings) if preset is DefaultSettings else []
+        forms.append(PresetForm(name, (preset.__doc__ or "").partition("\n")[0], _fields(preset), columns))
     return forms
+
+
+def _fields(kind: type) -> list[SettingField]:
+    schemas = TypeAdapter(kind).json_schema()["properties"]
+    return [_field(key, schema) for key, schema in schemas.items() if key not in ("preset", "classes")]
 
 
 def _field(name: str, schema: dict[str, Any]) -> SettingField:

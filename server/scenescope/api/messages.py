@@ -16,6 +16,7 @@ from scenescope.runs.forks import Difference
 from sgcore.arrays import Floats
 
 SettingValue = bool | int | float | str | None
+SettingValues = dict[str, SettingValue | dict[str, dict[str, float | None]]]  # `classes` is a table
 
 
 @dataclass(frozen=True)
@@ -97,7 +98,7 @@ class Preview:
     median_distance: float | None  # metres
     has_truth: bool
     has_poses: bool  # a still scene, which opens without detections
-    settings: dict[str, SettingValue]
+    settings: SettingValues
     notices: list[str]
     frame: int | None
     photo: str | None
@@ -140,7 +141,7 @@ class Recipe:
 
     scene: str
     detections: str | None = None
-    settings: dict[str, SettingValue] | None = None
+    settings: SettingValues | None = None
     seed: int = 0
 
 
@@ -162,6 +163,13 @@ class PresetForm:
     name: str
     description: str
     fields: list[SettingField]
+    class_fields: list[SettingField]  # the columns of its `classes`, if it has them
+
+
+@dataclass(frozen=True)
+class SettingsFile:
+    name: str
+    text: str
 
 
 @dataclass(frozen=True)
@@ -170,7 +178,7 @@ class Span:
 
     index: int
     stages: list[str]
-    settings: dict[str, SettingValue] | None
+    settings: SettingValues | None
 
 
 @dataclass(frozen=True)

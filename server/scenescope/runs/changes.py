@@ -212,7 +212,9 @@ def _is_vector(values: Vector) -> bool:
 
 
 def _short(value: object) -> str:
-    return f"{value:g}" if isinstance(value, float) else str(value)
+    if isinstance(value, dict):
+        return f"({len(value)})"
+    return f"{value:g}" if isinstance(value, float) else "empty" if value is None else str(value)
 
 
 def _starting_with(header: Header, spans: list[dict[str, Any]]) -> Header:

@@ -15,13 +15,12 @@ from sgcore.geometry.pose import Pose
 from sgcore.model.default.noise import DEPTH, PARTS, ROTATION, SIDEWAYS, Noise
 from sgcore.model.default.particles import ranks_within
 from sgcore.model.default.sight import Sight
+from sgcore.model.settings import DefaultSettings
 
 # Each part of a detection (across the ray, along it, rotation) has its noise widened by one of these.
-_WIDENINGS = np.square([1.0, 2.5, 7.0])[:, None, None]
-_LOG_WIDENING_PRIORS = np.log([0.85, 0.12, 0.03])[:, None, None]
+WIDENINGS = np.array([1.0, 2.5, 7.0])
 _LOG_ANY_ROTATION = -np.log(8 * np.pi**2)  # per unit volume of rotation vectors
-_P_TURNED = 0.05  # a flip or a wild turn, at about the right place,
-_TURNED_WIDENING = 3.0**2  # with this much more variance
+_TURNED_WIDENING = 3.0**2  # a flip or a wild turn is at about the right place, with this much more variance
 LOG_CLUTTER = _LOG_ANY_ROTATION - np.log(0.3 * 0.3 * 0.7)  # anywhere near, in shares of the distance
 P_CLUTTER = 0.5  # that a row which nothing predicted is clutter, whatever the particle
 _GHOST_SHARE = 0.5  # so a row that fits a particle is a vote of log 2 for it
@@ -76,7 +75,13 @@ class _Pairs:
 
 
 def judge(
-    sight: Sight, owners: Ints, seen: Pose, noise: Noise, unseen_seconds: Floats, p_outlier: float, has_moved: bool
+    sight: Sight,
+    owners: Ints,
+    seen: Pose,
+    noise: Noise,
+    unseen_seconds: Floats,
+    settings: DefaultSettings,
+    has_moved: bool,
 ) -> Verdict:
     """`owners` are the objects that the rows of `seen` may be, and `unseen_seconds` when each object last had one."""
     particles, count = sight.particles, len(sight.particles)
@@ -87,9 +92,9 @@ def judge(
         noise.sigmas[particles.owner] ** 2,
     )
     residuals = sight.residuals(which, seen[rows])
-    log_own, upright, gains = _fit(residuals, doubts[which], white[which])
+    log_own, upright, gains = _fit(residuals, doubts[which], white[which], settings)
     log_others = pairs.log_other_source(np.where(particles.is_established[which], log_own, -np.inf))
-    p_bad = outlier_probability(particles.spell, unseen_seconds[particles.owner], p_outlier)
+    p_bad = outlier_probability(particles.spell, unseen_seconds[particles.owner], settings.p_outlier)
     good = (1 - p_bad) * pairs.sum_by_particle(np.exp(np.minimum(log_own - log_others[rows], 60)))
 
     # Clutter is as likely for one particle as for another. Else one that fitted nothing, and so was always in a
@@ -136,18 +141,19 @@ def outlier_probability(spells: Floats, seconds: Floats, p_outlier: float) -> Fl
     return p_outlier + (1 - p_outlier) * spells / (spells + _SPELL_FRAMES) * np.exp(-seconds / _SPELL_SECONDS)
 
 
-def _fit(residuals: Floats, doubts: Floats, white: Floats) -> tuple[Floats, Floats, Floats]:
+def _fit(residuals: Floats, doubts: Floats, white: Floats, settings: DefaultSettings) -> tuple[Floats, Floats, Floats]:
     """Each pair's log density, the probability that it is not turned, and the mixture's mean of 1 / variance.
 
     The channels count as independent here; the Kalman update that follows has their correlations.
     """
-    variances = doubts + _WIDENINGS * white
-    log_parts = _LOG_WIDENING_PRIORS - (residuals**2 / variances + np.log(2 * np.pi * variances)) @ PARTS / 2
+    variances = doubts + WIDENINGS[:, None, None] ** 2 * white
+    log_priors = np.log(settings.tails)[:, None, None]
+    log_parts = log_priors - (residuals**2 / variances + np.log(2 * np.pi * variances)) @ PARTS / 2
     totals = np.logaddexp.reduce(log_parts)
-    log_upright = totals.sum(1) + np.log1p(-_P_TURNED)
+    log_upright = totals.sum(1) + np.log1p(-settings.p_turned)
     wide = doubts[:, :3] + _TURNED_WIDENING * white[:, :3]
     log_turned = -(residuals[:, :3] ** 2 / wide + np.log(2 * np.pi * wide)).sum(1) / 2
-    log_density = np.logaddexp(log_upright, log_turned + np.log(_P_TURNED) + _LOG_ANY_ROTATION)
+    log_density = np.logaddexp(log_upright, log_turned + np.log(settings.p_turned) + _LOG_ANY_ROTATION)
 
     upright = np.exp(log_upright - log_density)
     gains = ((np.exp(log_parts - totals) @ PARTS.T) / variances).sum(0) * upright[:, None]

@@ -5,6 +5,7 @@ distance, and a turn about each of the object's own axes. In each there is white
 frame, and a drift that changes slowly with time and viewpoint. Depth also has a constant bias.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -75,6 +76,8 @@ class Noise:
     size_factors: Floats  # (K, 6)
     last_residuals: Floats  # (K, 6), left over by each object's last good detection; NaN before the first
     trends: Floats  # (K, 6), running means of standardised residuals
+    stated_drift: Floats  # (6,), and
+    stated_biases: Floats  # (K,): the deviations that the settings give; NaN where they are to be learned
     count: float = 0
     spell_share: float = 0.02
     is_calibrated: bool = False
@@ -82,9 +85,11 @@ class Noise:
     @staticmethod
     def first(settings: DefaultSettings) -> "Noise":
         guess, none = PARTS @ [settings.noise_sideways, settings.noise_depth, settings.noise_rotation], np.zeros((0, 6))
-        return Noise(np.log(guess), np.zeros(6), np.zeros(6), none, none, none, none)
+        drift = np.array([settings.drift_sideways, settings.drift_depth, settings.drift_rotation], float)
+        stated = drift[PARTS.argmax(1)]
+        return Noise(np.log(guess), np.zeros(6), np.zeros(6), none, none, none, none, stated, np.zeros(0))
 
-    def with_objects(self, diameters: Floats) -> "Noise":
+    def with_objects(self, diameters: Floats, bias_sigmas: Sequence[float | None]) -> "Noise":
         if not len(diameters):
             return self
         zeros, sizes = np.zeros((len(diameters), 6)), np.clip(diameters[:, None] / _USUAL_DIAMETER, 0.5, 2)
@@ -94,6 +99,7 @@ class Noise:
             size_factors=np.vstack([self.size_factors, sizes**_SIZE_POWER]),
             last_residuals=np.vstack([self.last_residuals, zeros + np.nan]),
             trends=np.vstack([self.trends, zeros]),
+            stated_biases=np.append(self.stated_biases, np.array(bias_sigmas, float)),
         )
 
     @cached_property
@@ -104,7 +110,9 @@ class Noise:
     @cached_property
     def drift_sigmas(self) -> Floats:
         suggested = _DRIFT_PER_NOISE * np.exp(self.log_pooled + _OWN_DRIFT_POWER * self.log_own)
-        return np.hypot(_LEAST_DRIFT, suggested) * np.exp(self.log_drift + self._log_slowness) * self.size_factors
+        learned = np.hypot(_LEAST_DRIFT, suggested) * np.exp(self.log_drift + self._log_slowness)
+        stated = self.stated_drift * np.exp(_OWN_DRIFT_POWER * self.log_own)
+        return np.where(np.isnan(stated), learned, stated) * self.size_factors
 
     @property
     def lasting_variances(self) -> Floats:
@@ -127,7 +135,8 @@ class Noise:
     def bias_sigmas(self) -> Floats:
         """(K,), of each object's own bias."""
         suggested = _BIAS_PER_NOISE * np.exp(self.log_pooled[DEPTH] + self.log_own[:, DEPTH] / 2)
-        return np.minimum(np.hypot(_LEAST_BIAS, suggested) * self._doubt * self.bias_share, WIDEST_BIAS)
+        learned = np.hypot(_LEAST_BIAS, suggested) * self._doubt * self.bias_share
+        return np.minimum(np.where(np.isnan(self.stated_biases), learned, self.stated_biases), WIDEST_BIAS)
 
     @property
     def bias_share(self) -> float:

@@ -3,6 +3,11 @@ import type { SettingField } from "../../api/messages";
 import "./settings.css";
 
 export type Value = SettingField["default"];
+export type ByClass = Record<string, Record<string, Value>>;
+export type Values = Record<string, Value | ByClass>;
+
+/** Of any setting but `classes`. */
+export const single = (value?: Value | ByClass) => (value && typeof value === "object" ? undefined : value);
 
 interface FieldProps {
   field: SettingField;
@@ -12,8 +17,9 @@ interface FieldProps {
   onChange(value: Value): void;
 }
 
-function Control({ id, field, value, onChange }: FieldProps & { id: string }) {
-  const shared = { id, "aria-describedby": `${id}-about` };
+/** One that has no `id` for a label to point at is given its `label` here. */
+export function Control({ id, label, field, value, onChange }: FieldProps & { id?: string; label?: string }) {
+  const shared = { id, "aria-label": label, "aria-describedby": id && `${id}-about` };
   if (field.type === "boolean")
     return (
       <input

@@ -9,7 +9,7 @@ import { type Choice, Choices } from "../../ui/Choices";
 import { useLoaded, useTask } from "../../ui/hooks";
 import { Icon } from "../../ui/Icon";
 import { Empty, NOTHING_YET, ObjectPicker, type PanelProps } from "../inspector/parts";
-import { Field, parsed, type Value } from "../settings/Field";
+import { Field, parsed, single, type Value } from "../settings/Field";
 import { chosenEdge, EdgePicker } from "../why/edgeChoice";
 import { DetectionTable } from "./DetectionTable";
 import "./whatif.css";
@@ -223,8 +223,8 @@ function Settings({ session }: { session: Session }) {
           <Field
             key={field.name}
             field={field}
-            usual={inForce[field.name]}
-            value={edits[field.name] ?? inForce[field.name] ?? field.default}
+            usual={single(inForce[field.name])}
+            value={edits[field.name] ?? single(inForce[field.name]) ?? field.default}
             onChange={(value) => setEdits({ ...edits, [field.name]: value })}
           />
         ))}

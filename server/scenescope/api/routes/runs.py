@@ -1,11 +1,15 @@
 """Listing, starting, stopping, forking, naming and deleting runs."""
 
+from pathlib import Path
+
 from fastapi import APIRouter
 
+from scenescope import limits
 from scenescope.api.catalogue import run_card
 from scenescope.api.forms import preset_forms
-from scenescope.api.messages import Fork, PresetForm, Recipe, RunCard
+from scenescope.api.messages import Fork, PresetForm, Recipe, RunCard, SettingsFile
 from scenescope.api.routes import Context
+from scenescope.settings import likeliest_preset, parse_settings
 
 router = APIRouter()
 
@@ -13,6 +17,14 @@ router = APIRouter()
 @router.get("/settings")
 def settings() -> list[PresetForm]:
     return preset_forms()
+
+
+@router.post("/settings/read")
+def read_settings(file: SettingsFile) -> dict[str, object]:
+    """What a settings file states, and always its preset."""
+    limits.check(len(file.text), limits.DOCUMENT_BYTES, "bytes", file.name, "Choose a settings file.")
+    values = parse_settings(file.text, Path(file.name))
+    return {"preset": likeliest_preset(values)} | values
 
 
 @router.get("/runs")
