@@ -41,6 +41,7 @@ class Scene:
     bounds: Floats = field(default_factory=lambda: np.array([[-1.0] * 3, [1.0] * 3]))
     up: Floats | None = None  # a unit vector in the world frame, if the scene states one
     hierarchy: tuple[Group, ...] = ()
+    credit: str | None = None  # who made it, and under which licence
 
     @property
     def volume(self) -> float:

@@ -5,6 +5,9 @@ from scenescope.errors import UserError
 TRACKED_OBJECTS = 200
 STRUCTURE_OBJECTS = 300
 SCENE_OBJECTS = 10_000
+ROOM_PARTS = 5_000
+ROOM_TRIANGLES = 10_000_000  # with every copy counted
+ROOM_DEPTH = 32  # groups within groups
 FRAMES = 200_000
 ROWS_PER_FRAME = 5_000
 SIMULATED_POSES = 1_000_000  # objects times frames

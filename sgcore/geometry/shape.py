@@ -28,6 +28,7 @@ BOX_EDGES: Ints = np.array([(i, i | bit) for i in range(8) for bit in (1, 2, 4) 
 class Mesh:
     vertices: Floats  # (3, V), from the box's centre
     triangles: Ints  # (3, T)
+    colour: str | None = None  # "#rrggbb", if its file gives it one
 
 
 @dataclass(frozen=True, eq=False)

@@ -14,3 +14,7 @@ Particles = Annotated[int | None, typer.Option(metavar="N", help="How many parti
 Sweeps = Annotated[
     int | None, typer.Option(metavar="N", help="Rounds of moves after each frame, for the preset thesis.")
 ]
+RoomScale = Annotated[
+    float | None, typer.Option("--room-scale", metavar="FACTOR", help="Multiplies a glTF, COLLADA or OBJ room's size.")
+]
+Up = Annotated[str | None, typer.Option(metavar="AXIS", help="Which way is up in such a room, as +y or +z.")]

@@ -1,8 +1,10 @@
 """Putting answers into a scene file: as lines to show in an error, or as a file of their own."""
 
+import os
 from collections.abc import Iterable, Iterator
 from functools import reduce
 from pathlib import Path
+from typing import Any
 
 from scenescope.formats.folders import absolute
 from scenescope.formats.questions import Incomplete, Lines, Question, merged
@@ -42,6 +44,30 @@ def answered(document: SceneDocument, detections: Path | None, answers: Iterable
     return reduce(
         merged, [*([{"detections": {"path": str(absolute(detections))}}] if detections else []), *answers], lines
     )
+
+
+def moved_to(document: SceneDocument, folder: Path) -> Lines:
+    """The scene file's own keys, with paths that lead from another folder to the same files."""
+    lines = {"version": VERSION} | _stated(document)
+    for holder, key in _path_keys(lines):
+        if not Path(holder[key]).expanduser().is_absolute():
+            file = document.file(holder[key])
+            holder[key] = Path(os.path.relpath(file.parent.resolve() / file.name, folder.resolve())).as_posix()
+    return {"version": VERSION} | _as_written(lines, document.written)
+
+
+def _as_written(checked: Any, written: Any) -> Any:
+    """Checking normalises quaternions, spells out `+z` and reorders keys. This undoes that, and keeps the types."""
+    match checked, written:
+        case dict(), dict():
+            return {key: _as_written(checked[key], written.get(key)) for key in written | checked if key in checked}
+        case list(), list():
+            return list(map(_as_written, checked, written))
+        case list(), str():
+            return written
+        case float(), str() | int() | float():
+            return float(written) if isinstance(written, str) else written
+    return checked
 
 
 def named_paths(document: SceneDocument) -> list[Path]:

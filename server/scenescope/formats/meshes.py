@@ -48,13 +48,20 @@ def load_surface(path: Path, access: Access, textured: bool = False) -> "trimesh
 def shape_with_mesh(
     path: Path, metres: float, access: Access, symmetry: Symmetry, size: Floats | None, centre: Floats | None, cure: str
 ) -> Shape:
-    """The box is the mesh's own bounds, where `size` and `centre` do not say otherwise."""
     surface = load_surface(path, access)
-    vertices = np.asarray(surface.vertices).T * metres
+    mesh = Mesh(np.asarray(surface.vertices).T, np.array(surface.faces).T)
+    return shape_around(mesh, path, metres, symmetry, size, centre, cure)
+
+
+def shape_around(
+    mesh: Mesh, path: Path, metres: float, symmetry: Symmetry, size: Floats | None, centre: Floats | None, cure: str
+) -> Shape:
+    """The box is the mesh's own bounds, where `size` and `centre` do not say otherwise."""
+    vertices = mesh.vertices * metres
     low, high = vertices.min(1), vertices.max(1)
     size = high - low if size is None else size
     centre = (low + high) / 2 if centre is None else centre
     across, stated = np.linalg.norm(high - low), np.linalg.norm(size)
     if not stated / _SIZE_MISMATCH < across < stated * _SIZE_MISMATCH:
         raise UserError(f"{path}: the mesh is {across:.3g} m across, but its object's size is {stated:.3g} m. {cure}")
-    return Shape(size, centre, symmetry, Mesh(vertices - centre[:, None], np.array(surface.faces).T))
+    return Shape(size, centre, symmetry, Mesh(vertices - centre[:, None], mesh.triangles, mesh.colour))

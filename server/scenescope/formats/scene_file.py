@@ -33,7 +33,7 @@ def parse_document(text: str, path: Path, access: Access = UNRESTRICTED) -> Scen
         raise UserError(
             f"{path}: it has version {version}, and this release reads up to {VERSION}. Upgrade Scenescope."
         )
-    return SceneDocument(validated(data, path), path, access)
+    return SceneDocument(validated(data, path), path, access, written=data)
 
 
 def implied_document(data: Path, access: Access = UNRESTRICTED) -> SceneDocument:

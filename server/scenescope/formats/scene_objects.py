@@ -3,16 +3,18 @@
 import itertools
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from scenescope.access import Access
 from scenescope.documents import suggestion
 from scenescope.errors import UserError
-from scenescope.formats.meshes import shape_with_mesh
+from scenescope.formats.meshes import shape_around, shape_with_mesh
+from scenescope.formats.models import named_meshes
 from scenescope.formats.questions import Incomplete, Question, choice
 from scenescope.formats.rows import METRES
 from scenescope.formats.scene_schema import ContactKeys, GroupKeys, ObjectKeys, Posed, SceneFile, Viewpoint
@@ -20,7 +22,7 @@ from sgcore.arrays import Floats, cross, unit
 from sgcore.geometry import quaternion
 from sgcore.geometry.contact import Contact, FacePair
 from sgcore.geometry.pose import Pose
-from sgcore.geometry.shape import FACE_NAMES, Shape
+from sgcore.geometry.shape import FACE_NAMES, Mesh, Shape
 from sgcore.geometry.symmetry import Symmetry
 from sgcore.observation import FRAMES_PER_SECOND
 from sgcore.scene import TABLE_NAME, WORLD_NAME, Group, Scene, SceneObject
@@ -36,6 +38,8 @@ class SceneDocument:
     path: Path
     access: Access
     is_implied: bool = False  # there is no file: `path` is data in some format
+    written: dict[str, Any] | None = None  # the file's keys before they were checked
+    _parts: dict[Path, dict[str, Mesh]] = field(default_factory=dict, init=False)  # of each file of many meshes
 
     @property
     def data(self) -> Path | None:
@@ -64,7 +68,8 @@ class SceneDocument:
         self._parents_first({item.name: item.supported_by for item in objects}, "supported_by", WORLD_NAME, TABLE_NAME)
         placed: set[str] = set()
         hierarchy = tuple(self._group(group, names, placed) for group in self.keys.hierarchy)
-        scene = Scene(objects, up=None if self.keys.up is None else np.array(self.keys.up), hierarchy=hierarchy)
+        up = None if self.keys.up is None else np.array(self.keys.up)
+        scene = Scene(objects, up=up, hierarchy=hierarchy, credit=self.keys.credit)
         return replace(scene, bounds=np.array(self.keys.bounds) * self.metres) if self.keys.bounds else scene
 
     def objects(self, entries: list[ObjectKeys], beside: tuple[SceneObject, ...] = ()) -> dict[str, SceneObject]:
@@ -139,6 +144,9 @@ class SceneDocument:
         if entry.mesh is not None:
             unit, path = entry.mesh.units or self.keys.units, self.file(entry.mesh.path)
             cure = f"State its unit, as in `mesh: {{path: {entry.mesh.path}, units: mm}}`."
+            if entry.mesh.part is not None:  # of an imported room, whose ground or backdrop may be of any size
+                mesh = self._part(path, entry.mesh.part)
+                return shape_around(mesh, path, METRES[unit], self._symmetry(entry), size, centre, cure)
             shape = shape_with_mesh(path, METRES[unit], self.access, self._symmetry(entry), size, centre, cure)
         else:
             assert size is not None
@@ -150,6 +158,12 @@ class SceneDocument:
             raise Incomplete(reason, choice("The unit of the scene file's lengths", "units", ["mm", "cm"]))
         choices = {unit: {"objects": [{"name": entry.name, "mesh": {"units": unit}}]} for unit in ("mm", "cm")}
         raise Incomplete(reason, Question(f"The unit of the mesh of {entry.name}", choices))
+
+    def _part(self, path: Path, name: str) -> Mesh:
+        parts = self._parts.get(path) or self._parts.setdefault(path, named_meshes(path, self.access))
+        if name not in parts:
+            raise UserError(f"{path}: it has no part named {name!r}. {suggestion(name, parts)}")
+        return parts[name]
 
     def _check_spread(self, objects: tuple[SceneObject, ...]) -> None:
         """Sizes in a smaller unit than the positions put every object, and the camera, in nearly one spot."""

@@ -199,6 +199,8 @@ class MeshKeys(Keys):
     path: File
     units: Unit | None = None
     """By default, the scene file's."""
+    part: Name | None = None
+    """Of a file that holds many meshes: the outermost node of this name, in its own frame."""
 
 
 class Look(Keys):

@@ -23,17 +23,25 @@ def write_scene(path: Path, scene: Scene, object_ids: Mapping[str, int] | None =
     for item in scene.objects:
         if item.shape.mesh is not None and item.kind not in meshes:
             meshes[item.kind] = _write_mesh(item.shape, path, f"{len(meshes):03d}-{item.kind}")
+    by_name = {item.name: meshes.get(item.kind) for item in scene.objects}
+    write_lines(path, scene_keys(scene, by_name, object_ids, **keys))
+
+
+def scene_keys(
+    scene: Scene, meshes: Mapping[str, Any], object_ids: Mapping[str, int] | None = None, **keys: Any
+) -> dict[str, Any]:
+    """`meshes` has the value of the key `mesh`, by the object's name."""
     ids = object_ids or {}
-    document = _without_empty(
+    return _without_empty(
         version=VERSION,
         description=keys.pop("description", None),
+        credit=scene.credit,
         up=None if scene.up is None else _direction(scene.up),
         bounds=None if np.array_equal(scene.bounds, Scene(()).bounds) else _numbers(scene.bounds),
         **keys,
-        objects=[_object(item, ids.get(item.kind), meshes.get(item.kind)) for item in scene.objects],
+        objects=[_object(item, ids.get(item.kind), meshes.get(item.name)) for item in scene.objects],
         hierarchy=list(map(group_keys, scene.hierarchy)),
     )
-    write_lines(path, document)
 
 
 def write_lines(path: Path, document: dict[str, Any]) -> None:
@@ -72,7 +80,7 @@ def _direction(vector: Floats) -> Any:
     return next((name for name, axis in axes if np.array_equal(axis, vector)), _numbers(vector))
 
 
-def _object(item: SceneObject, id_: int | None, mesh: str | None) -> dict[str, Any]:
+def _object(item: SceneObject, id_: int | None, mesh: Any) -> dict[str, Any]:
     shape, symmetry = item.shape, item.shape.symmetry
     return _without_empty(
         name=item.name,
