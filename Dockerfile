@@ -1,7 +1,7 @@
 FROM python:3.12-slim AS build
 WORKDIR /source
 COPY . .
-RUN python -m venv /opt/scenescope && /opt/scenescope/bin/pip install --no-cache-dir --constraint constraints.txt ".[ros]"
+RUN python -m venv /opt/scenescope && /opt/scenescope/bin/pip install --no-cache-dir --constraint constraints.txt ".[ros,dask]"
 
 FROM python:3.12-slim
 # OSMesa is for `simulate` alone.

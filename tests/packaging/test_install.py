@@ -53,6 +53,13 @@ def test_every_dependency_is_pinned_and_no_lock_file_names_a_host():
     assert '"resolved"' not in (ROOT / "frontend/package-lock.json").read_text()
 
 
+def test_compose_keeps_the_cluster_private():
+    compose = yaml.safe_load((ROOT / "docker-compose.yml").read_text())
+    assert compose["networks"]["cluster"]["internal"] and "cluster" in compose["services"]["app"]["networks"]
+    for service in (compose["services"][name] for name in ("scheduler", "worker")):
+        assert (service["profiles"], service["networks"], service.get("ports")) == (["dask"], ["cluster"], None)
+
+
 def test_compose_publishes_on_loopback_and_keeps_the_workspace():
     app = yaml.safe_load((ROOT / "docker-compose.yml").read_text())["services"]["app"]
     assert (app["ports"], app["volumes"]) == (["127.0.0.1:8000:8000"], ["data:/data"])

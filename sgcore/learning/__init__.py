@@ -1,0 +1,1 @@
+"""Learning settings from data, and measuring how well a model does."""
