@@ -19,9 +19,9 @@ from sgcore.model.default.table import Plane
 _LOG_NEGLIGIBLE = np.log(1e-3)  # of a support, among those of its particle
 
 
-def settle(odds: ContactOdds) -> Settled:
+def settle(odds: ContactOdds, log_negligible: float = _LOG_NEGLIGIBLE) -> Settled:
     particles, supports, contacts, solution = odds.particles, odds.guess.supports, odds.contacts, odds.solution
-    kept = np.flatnonzero(normalised(odds.terms.sum(1), supports.particles) > _LOG_NEGLIGIBLE)
+    kept = np.flatnonzero(normalised(odds.terms.sum(1), supports.particles) > log_negligible)
     which, parents, old = supports.particles[kept], supports.parents[kept], odds.state.camera.factors
 
     tilt_noise = diagonals(contacts.own_covariances)[kept, TILT] * (1 / odds.guess.stance.levelling[which, None] - 1)
