@@ -25,9 +25,22 @@ if TYPE_CHECKING:
         fork,
         inquire,
     )
-    from scenescope.library import examples, export, open, open_run, serve, simulate, step, structure, track
+    from scenescope.library import (
+        evaluate,
+        evaluate_structure,
+        examples,
+        export,
+        open,
+        open_run,
+        serve,
+        simulate,
+        step,
+        structure,
+        track,
+    )
 
 __all__ = ["UserError", "examples", "export", "open", "open_run", "serve", "simulate", "step", "structure", "track"]
+__all__ += ["evaluate", "evaluate_structure"]
 __all__ += ["At", "Breakpoint", "Logger", "Tracker", "first_difference", "fork", "inquire"]
 __all__ += ["ChangeSettings", "DropDetections", "EditDetections", "RuleEdge"]
 

@@ -26,6 +26,7 @@ from sgcore.inference.filter import Filter
 from sgcore.presets import Settings, build_model
 
 if TYPE_CHECKING:
+    from scenescope.evaluation.report import Evaluation, StructureTest
     from scenescope.posterior import StructureReport
 
 Location = str | PathLike[str]
@@ -173,6 +174,69 @@ def export(
     return out
 
 
+def evaluate(
+    dataset: Location,
+    detections: Location | None = None,
+    *,
+    settings: Location | Iterable[Location] = (),
+    scenes: Iterable[str | int] = (),
+    seed: int = 0,
+    seeds: int = 1,
+    smooth: bool = False,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    workspace: Location | None = None,
+    progress: bool = False,
+    **overrides: object,
+) -> "Evaluation":
+    """Scores the filter, beside its detector, on every scene. `settings` are files or presets' names, to compare.
+
+    A scene that cannot be scored is listed in the result's `failures`. Other keywords are settings.
+    """
+    from scenescope.batch import STORE, Batch
+    from scenescope.evaluation.methods import methods_of
+    from scenescope.evaluation.tracking import evaluate_dataset
+    from scenescope.formats.dataset import open_dataset
+
+    choices = [settings] if isinstance(settings, str | PathLike) else settings
+    methods, folder = methods_of(choices, overrides), _workspace(workspace)
+    found, batch = (
+        open_dataset(Path(dataset), _path(detections), only=scenes),
+        Batch(workers, scheduler, folder / STORE),
+    )
+    with progress_bars(progress, "runs") as bars:
+        chosen = range(seed, seed + seeds)
+        return evaluate_dataset(found, methods, chosen, smooth=smooth, batch=batch, workspace=folder, progress=bars)
+
+
+def evaluate_structure(
+    dataset: Location,
+    detections: Location | None = None,
+    *,
+    settings: Location | None = None,
+    scenes: Iterable[str | int] = (),
+    seed: int = 0,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    workspace: Location | None = None,
+    progress: bool = False,
+    **overrides: object,
+) -> "StructureTest":
+    """Section 5.5 of the thesis, before and after fitting. Other keywords are settings of the preset `thesis`."""
+    from scenescope.batch import STORE, Batch
+    from scenescope.evaluation.methods import thesis_sampler
+    from scenescope.evaluation.structure_test import run_structure_test
+    from scenescope.formats.dataset import open_dataset
+
+    start, folder = thesis_sampler(settings, **overrides), _workspace(workspace)
+    found, batch = (
+        open_dataset(Path(dataset), _path(detections), only=scenes),
+        Batch(workers, scheduler, folder / STORE),
+    )
+    with progress_bars(progress, "scenes") as bars:
+        return run_structure_test(found, start, seed, batch=batch, workspace=folder, progress=bars)
+
+
 def simulate(out: Location, scene_file: Location | None = None, *, seed: int = 0, images: bool = True) -> Path:
     """Simulates a scene and a noisy detector into a folder that `open` reads. Only the images need GL."""
     from scenescope import simulation
@@ -219,6 +283,12 @@ def _progress_bar(frames: int, shown: bool) -> Iterator[Callable[[int], object]]
 def _tell(notices: Iterable[str], aloud: bool) -> None:
     if aloud:
         sys.stderr.writelines(f"{notice}\n" for notice in notices)
+
+
+def _workspace(location: Location | None) -> Path:
+    from scenescope.api.server import DEFAULT_WORKSPACE
+
+    return Path(location or DEFAULT_WORKSPACE).expanduser()
 
 
 def _path(location: Location | None) -> Path | None:

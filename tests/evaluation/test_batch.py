@@ -1,7 +1,6 @@
 import os
 import subprocess
 import sys
-import time
 from functools import partial
 
 import numpy as np
@@ -11,17 +10,11 @@ import pytest
 from scenescope import UserError
 from scenescope.batch import Batch, Outcome, Task, attempt, run_batch, store
 from tests.evaluation.tasks import refuse, square
+from tests.evaluation.waiting import until
 
 
 def squares(count):
     return (Task(str(number), partial(square, number)) for number in range(count))
-
-
-def until(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
 
 
 def test_failures_and_a_dying_process_sink_no_other_task():

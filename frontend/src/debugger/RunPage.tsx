@@ -24,12 +24,14 @@ export function RunPage({ path }: { path: string }) {
   );
 }
 
-/** On the way from a scene to its run with the scene's own settings, which is started if there is none yet. */
+/** On the way from a scene to its run, which is started if there is none yet. The rest of the address is kept. */
 export function OpenScene() {
-  const { scene = "", detections, play } = route.value.params;
-  const { value: run, problem } = useLoaded(`${scene} ${detections}`, () => openRun({ scene, detections }));
+  const { scene = "", detections, settings, seed = "0", ...place } = route.value.params;
+  const { value: run, problem } = useLoaded(`${scene} ${detections} ${settings} ${seed}`, async () =>
+    openRun({ scene, detections, settings: settings && JSON.parse(settings), seed: Number(seed), reuse: true }),
+  );
   useEffect(() => {
-    if (run) replace("run", { run, play });
+    if (run) replace("run", { run, ...place });
     // The preview shows the same refusal, and asks for what is missing if it can.
     else if (problem) replace("preview", { scene, detections });
   }, [run, problem]);

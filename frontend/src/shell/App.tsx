@@ -1,5 +1,6 @@
 import { useComputed } from "@preact/signals";
 import { Landing, OpenScene, RunPage } from "../debugger/RunPage";
+import { EvaluatePage } from "../evaluate/EvaluatePage";
 import { PreviewPage } from "../scenes/PreviewPage";
 import { ScenesPage } from "../scenes/ScenesPage";
 import { type Page, route } from "./route";
@@ -9,6 +10,7 @@ export function App() {
   const page = useComputed(() => route.value.page as Page).value;
   const run = useComputed(() => route.value.params.run).value;
   if (page === "run" && run) return <RunPage key={run} path={run} />;
+  if (page === "evaluate") return <EvaluatePage />;
   if (page === "open") return <OpenScene />;
   if (page === "preview") return <PreviewPage />;
   return page ? <ScenesPage /> : <Landing />;

@@ -72,7 +72,7 @@ class Catalogue:
         with self._starting:
             earlier = (
                 self._workspace.folder(name)
-                for name, old in (self._workspace.runs() if recipe.settings is None else {}).items()
+                for name, old in (self._workspace.runs() if recipe.settings is None or recipe.reuse else {}).items()
                 if (old.scene_path, old.detections_path, old.settings, old.seed) == wanted
                 and old.frame_count == len(sequence.frames)
                 and not (old.parent or old.changes)

@@ -143,6 +143,7 @@ class Recipe:
     detections: str | None = None
     settings: SettingValues | None = None
     seed: int = 0
+    reuse: bool = False  # an earlier run will do even though settings are given
 
 
 @dataclass(frozen=True)

@@ -6,4 +6,6 @@ for outcome in run_batch((Task(name, partial(function, data)) for name, data in 
 
 from scenescope.batch.runner import Batch, Outcome, Task, run_batch
 
-__all__ = ["Batch", "Outcome", "Task", "run_batch"]
+STORE = "finished"  # the folder of a workspace in which results are kept
+
+__all__ = ["STORE", "Batch", "Outcome", "Task", "run_batch"]

@@ -1,0 +1,71 @@
+"""Scoring a data set. No request names a Dask scheduler, since a client unpickles whatever that sends."""
+
+from collections import Counter, defaultdict
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from fastapi import APIRouter, Response
+
+from scenescope.api import evaluating, long_work
+from scenescope.api.evaluating import DatasetCard, EvaluateOptions, EvaluateRequest
+from scenescope.api.library import Library
+from scenescope.api.messages import Place
+from scenescope.api.routes import Context
+from scenescope.formats import FoundScene, outline
+from scenescope.formats.folders import files_in
+from sgcore.presets import PRESETS
+
+router = APIRouter()
+
+
+@router.get("/evaluate/options")
+def options(context: Context) -> EvaluateOptions:
+    library = context.library
+    saved = filter(library.access.allows, files_in(library.workspace / "settings", (".yaml", ".yml", ".json")))
+    settings = [*(Place(name, name) for name in PRESETS), *(Place(file.stem, str(file)) for file in saved)]
+    return EvaluateOptions(_datasets(library), settings)
+
+
+@router.post("/evaluate/tracking")
+def tracking(context: Context, request: EvaluateRequest) -> Response:
+    """A series of `News` that ends in an `EvaluateAnswer`."""
+    library = context.library
+    return long_work.answer(partial(evaluating.tracking, _checked(library, request), library.access, library.workspace))
+
+
+@router.post("/evaluate/structure")
+def structure(context: Context, request: EvaluateRequest) -> Response:
+    """The same, for section 5.5's test."""
+    library = context.library
+    return long_work.answer(
+        partial(evaluating.structure, _checked(library, request), library.access, library.workspace)
+    )
+
+
+def _checked(library: Library, request: EvaluateRequest) -> EvaluateRequest:
+    return replace(
+        request,
+        dataset=str(library.path(request.dataset)),
+        detections=str(library.path(request.detections)) if request.detections else None,
+        settings=[each if each in PRESETS else str(library.path(each)) for each in request.settings],
+    )
+
+
+def _datasets(library: Library) -> list[DatasetCard]:
+    """Scenes that share a folder are one data set, if that folder may be read. The user's own come first."""
+    groups: dict[Path, list[FoundScene]] = defaultdict(list)
+    for scene in sorted(library.scenes(), key=lambda each: each.path.resolve() in library.builtin):
+        if scene.path.resolve() not in library.builtin or (outline(scene.path).frames or 0) > 1:
+            is_shared = library.access.allows(scene.path.parent) and scene.path.parent != library.workspace
+            groups[scene.path.parent if is_shared else scene.path].append(scene)
+    cards, names = [], Counter(folder.name for folder in groups)
+    for folder, scenes in groups.items():
+        is_given = any(folder.is_relative_to(path) for path in library.paths)
+        files = [library.detections] if library.detections and is_given else []
+        files += [file for scene in scenes for file in scene.results if file.is_file()]
+        detectors = [Place(file.stem, str(file)) for file in dict.fromkeys(file.resolve() for file in files)]
+        is_plain = names[folder.name] == 1 and not folder.name.startswith(("test", "train", "val"))
+        name = folder.name if is_plain else "/".join(folder.parts[-2:])
+        cards.append(DatasetCard(name, str(folder), len(scenes), detectors))
+    return cards

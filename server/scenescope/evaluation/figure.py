@@ -1,0 +1,23 @@
+"""A result's charts as one file."""
+
+from pathlib import Path
+
+from scenescope.errors import UserError
+from scenescope.figures.chart import Chart
+from scenescope.files import replacing
+
+_FORMATS = ("png", "svg", "pdf")
+
+
+def check_figure(out: Path) -> None:
+    if out.is_dir() or out.suffix[1:].lower() not in _FORMATS:
+        raise UserError(f"{out}: a figure is a file whose name ends in .png, .svg or .pdf. Give another.")
+
+
+def save_figure(charts: list[Chart], out: Path) -> None:
+    from scenescope.figures.chart_painter import render_charts  # matplotlib is slow to import
+
+    check_figure(out)
+    out.parent.mkdir(parents=True, exist_ok=True)
+    with replacing(out) as partial:
+        partial.write_bytes(render_charts(charts, out.suffix[1:].lower(), columns=len(charts)))
