@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from sgcore.arrays import Bools, Floats, Ints, unit
+from sgcore.arrays import Bools, Floats, Ints, draw_index, log_sum_exp, unit
 from sgcore.geometry import quaternion
 from sgcore.geometry.graph import WORLD, SceneGraphs, depths, descends_from
 from sgcore.geometry.pose import Pose
@@ -16,6 +16,8 @@ from sgcore.snapshot import Moves
 # The target's (K, N) log terms. Each may depend on one object and its parent alone.
 LogEdges = Callable[[SceneGraphs], Floats]
 LogTree = Callable[[Ints], Floats | float]
+# From a (K, N) parent for each object to the (face pairs, K, N) log odds with which to propose its faces.
+FaceOdds = Callable[[Ints], Floats]
 
 
 def partly_made(graphs: SceneGraphs, sweep: Sequence[Moves], count: int) -> SceneGraphs:
@@ -59,7 +61,12 @@ def drift(
 
 
 def reversible_jump(
-    graphs: SceneGraphs, log_edges: LogEdges, log_tree: LogTree, fixed: Bools, rng: np.random.Generator
+    graphs: SceneGraphs,
+    log_edges: LogEdges,
+    log_tree: LogTree,
+    fixed: Bools,
+    rng: np.random.Generator,
+    face_odds: FaceOdds | None = None,
 ) -> tuple[SceneGraphs, Moves]:
     """The thesis's toggle (§2.3): a contact becomes floating; a floating object tries any face of any other.
 
@@ -68,13 +75,16 @@ def reversible_jump(
     count, particles = graphs.parents.shape
     others = max(count - 1, 1)
     other = (np.arange(count)[:, None] + 1 + rng.integers(others, size=(count, particles))) % max(count, 1)
-    toggled = replace(
-        graphs,
-        parents=np.where(graphs.in_contact, WORLD, other),
-        faces=rng.integers(FACE_COUNT, size=graphs.faces.shape),
-    )
+    if face_odds is None:
+        faces, log_choices = rng.integers(FACE_COUNT, size=graphs.faces.shape), np.log(others * prior.FACE_PAIRS)
+    else:
+        odds = face_odds(np.where(graphs.in_contact, graphs.parents, other))
+        pairs = np.where(graphs.in_contact, graphs.faces[0] * FACE_COUNT + graphs.faces[1], draw_index(odds, rng))
+        faces = np.array(np.divmod(pairs, FACE_COUNT))
+        log_choices = np.log(others) + log_sum_exp(odds, 0) - np.take_along_axis(odds, pairs[None], 0)[0]
+    toggled = replace(graphs, parents=np.where(graphs.in_contact, WORLD, other), faces=faces)
     direction = np.where(graphs.in_contact, -1, 1)
-    log_proposal_ratio, log_jacobian = direction * np.log(others * prior.FACE_PAIRS), direction * prior.LOG_JACOBIAN
+    log_proposal_ratio, log_jacobian = direction * log_choices, direction * prior.LOG_JACOBIAN
     # The terms are densities of absolute poses, which include the Jacobian; a move reports it apart.
     log_density_ratio = log_edges(toggled) - log_edges(graphs) - log_jacobian
     log_density_ratio[fixed] = -np.inf

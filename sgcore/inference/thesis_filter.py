@@ -129,8 +129,8 @@ class ThesisModel:
     def _prior(self, objects: tuple[SceneObject, ...], rulings: tuple[Ruling, ...] = ()) -> Prior:
         return Prior.of(replace(self.scene, objects=objects), self.settings, rulings)
 
-    def _detection_terms(self, state: ThesisState, poses: Pose) -> list[Mapping[str, Floats]]:
-        """For each sighting."""
+    def detection_terms(self, state: ThesisState, poses: Pose) -> list[Mapping[str, Floats]]:
+        """For each sighting, given the (K, N) poses of all objects."""
         assert state.sightings is not None
         seen, poses = state.sightings, poses[state.sightings.objects]
         if self.own_detector is None:
@@ -210,7 +210,7 @@ class ThesisModel:
 
     def _weigh(self, state: ThesisState) -> ThesisState:
         assert state.sightings is not None
-        found = zip(state.sightings.objects, self._detection_terms(state, state.graphs.poses), strict=True)
+        found = zip(state.sightings.objects, self.detection_terms(state, state.graphs.poses), strict=True)
         terms = {f"{state.objects[index].name}: {name}": own[name] for index, own in found for name in own}
         state = replace(state, terms={**state.terms, **terms})
         return replace(
@@ -239,7 +239,7 @@ class ThesisModel:
 
         def log_posterior(graphs: SceneGraphs) -> Floats:
             terms = transition.log_edges(graphs)
-            for index, own in zip(seen.objects.tolist(), self._detection_terms(state, graphs.poses), strict=True):
+            for index, own in zip(seen.objects.tolist(), self.detection_terms(state, graphs.poses), strict=True):
                 for values in own.values():
                     terms[index] += values
             return terms

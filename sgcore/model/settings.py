@@ -36,6 +36,12 @@ class ThesisSettings:
     p_redraw: float = setting(
         0.01, "Redraw", "Markov dynamics: probability that a lasting edge is drawn afresh.", gt=0, lt=1
     )
+    slack_prior: Literal["fixed", "exponential"] = setting(
+        "fixed", "Gap's prior", "One deviation for every gap, or one for each from an exponential hyperprior (§4.3.2)."
+    )
+    sigma_slack_mean: float = setting(
+        0.05, "Mean gap", "Exponential hyperprior: the mean of a gap's deviation, which is 1 / rate.", "m", gt=0
+    )
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ from scenescope.wording import angle, label_of, length
 from sgcore.geometry import quaternion
 from sgcore.geometry.pose import Pose
 from sgcore.observation import Detections, Observation, Ruling
-from sgcore.presets import build_model
+from sgcore.presets import PRESETS, build_model
 from sgcore.scene import TABLE_NAME, WORLD_NAME
 
 Vector = tuple[float, float, float]
@@ -99,7 +99,9 @@ class Variant:
 
     def _change_settings(self, change: ChangeSettings) -> str | None:
         header, index, scene = self.header, self._index, self._run.scene
-        before = header.settings_at(index) or {}
+        stored = header.settings_at(index) or {}
+        # An earlier release's run lacks the settings that came later, and runs at their defaults.
+        before = (asdict(PRESETS[stored["preset"]]()) if stored.get("preset") in PRESETS else {}) | stored
         if not (values := {key: value for key, value in change.values.items() if before.get(key) != value}):
             return None
         if "preset" in values and index:

@@ -53,9 +53,11 @@ class IndependentTrees:
         )
         return graphs, log_density - len(self.sigmas) * self.prior.log_floating
 
+    def log_walk(self, graphs: SceneGraphs) -> Floats:
+        return densities.log_pose_noise(graphs.poses, self.centres, self.sigmas, self.kappas)
+
     def log_edges(self, graphs: SceneGraphs) -> Floats:
-        walk = densities.log_pose_noise(graphs.poses, self.centres, self.sigmas, self.kappas)
-        return walk + (self.prior.log_edges(graphs) - self.prior.log_floating)
+        return self.log_walk(graphs) + (self.prior.log_edges(graphs) - self.prior.log_floating)
 
     def log_tree(self, parents: Ints) -> float:
         return self.prior.log_tree
@@ -93,7 +95,8 @@ class MarkovTrees:
         graphs = SceneGraphs.from_relative(before.sizes, parents, np.where(walks, before.faces, faces), relative)
         return graphs, np.zeros(parents.shape[1])
 
-    def log_edges(self, graphs: SceneGraphs) -> Floats:
+    def log_walk(self, graphs: SceneGraphs) -> Floats:
+        """(K, N), of edges that last and are not redrawn."""
         now, was = graphs.face_pairs().measure(graphs.relative_poses()), self._contacts
         step = now.offset[:2] - was.offset[:2]
         sliding = (
@@ -101,13 +104,15 @@ class MarkovTrees:
             + densities.log_von_mises(now.angle - was.angle, self._kappa_angle)
             + self.prior.log_slack(graphs.slack())
         )
-        walk = np.where(
+        return np.where(
             graphs.in_contact,
             np.where((graphs.faces == self.before.faces).all(0), sliding, -np.inf),
             densities.log_pose_noise(graphs.poses, self.before.poses, self.sigma, self.kappa),
         )
+
+    def log_edges(self, graphs: SceneGraphs) -> Floats:
         fresh, redraw = self.prior.log_edges(graphs), self.prior.settings.p_redraw
-        lasting = np.logaddexp(np.log1p(-redraw) + walk, np.log(redraw) + fresh)
+        lasting = np.logaddexp(np.log1p(-redraw) + self.log_walk(graphs), np.log(redraw) + fresh)
         return np.where(graphs.parents == self.before.parents, lasting, fresh)
 
     def log_tree(self, parents: Ints) -> Floats:

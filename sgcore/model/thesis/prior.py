@@ -14,6 +14,7 @@ from sgcore.inference.best_trees import likeliest_tree
 from sgcore.inference.trees import draw_trees
 from sgcore.model import densities
 from sgcore.model.settings import ThesisSettings
+from sgcore.model.thesis import gaps
 from sgcore.observation import Ruling
 from sgcore.scene import TABLE_NAME, WORLD_NAME, Scene, volume_of
 
@@ -30,6 +31,7 @@ class Prior:
     sizes: Floats  # (3, K)
     fixed: Bools  # (K,): the table, if there is one. It rests on WORLD and never moves.
     ruled_out: Bools | None = None  # (K, K + 1), child by parent: what the user has pinned or forbidden leaves these
+    gap_sigmas: Floats | None = None  # (N,): the hyperprior's variable, where it is not to be summed out
 
     @staticmethod
     def of(scene: Scene, settings: ThesisSettings, rulings: Sequence[Ruling] = ()) -> "Prior":
@@ -56,7 +58,7 @@ class Prior:
 
     def log_slack(self, slack: Slack) -> Floats:
         """Of the gap and the tilt, with the Jacobian that makes a contact's density one of the absolute pose."""
-        gap = densities.log_normal(slack.gap**2, self.settings.sigma_slack, 1) + LOG_JACOBIAN
+        gap = gaps.log_gap(slack.gap, self.settings, self.gap_sigmas) + LOG_JACOBIAN
         return gap + densities.log_vmf_direction(slack.chord_squared, self.settings.kappa_slack)
 
     def log_contact(self, slack: Slack) -> Floats:
@@ -102,8 +104,8 @@ class Prior:
         return draw_trees(np.repeat(even[..., None], count, -1), rng)[0]
 
     def draw_contacts(self, shape: tuple[int, ...], rng: np.random.Generator) -> Contact:
-        scales = (self.settings.sigma_sliding_xy, self.settings.sigma_sliding_xy, self.settings.sigma_slack)
-        offset = np.array([rng.normal(0, scale, shape) for scale in scales])
+        along = rng.normal(0, self.settings.sigma_sliding_xy, (2, *shape))
+        offset = np.array([*along, gaps.draw_gaps(shape, self.settings, rng)])
         normal = densities.draw_vmf_direction(self.settings.kappa_slack, shape, rng)
         return Contact(offset, rng.uniform(-np.pi, np.pi, shape), normal)
 
