@@ -40,9 +40,8 @@ def errors_between(truth: Pose, seen: Pose) -> Floats:
     right, down, along = np.einsum("rin,in->rn", rays, seen.position / distances[0])
     errors[:, SIDEWAYS] = (np.array([right, down]) / np.maximum(along, 0.1)).T
     errors[:, DEPTH] = np.log(distances[0] / distances[1])
-    errors[:, ROTATION] = quaternion.to_rotation_vector(
-        quaternion.multiply(quaternion.inverse(truth.wxyz), seen.wxyz)
-    ).T
+    turns = quaternion.multiply(quaternion.inverse(truth.wxyz), seen.wxyz)
+    errors[:, ROTATION] = quaternion.to_rotation_vector(turns).T
     return errors
 
 

@@ -21,8 +21,8 @@ _SIGMA_RATES = np.repeat([0.05, 0.15], 3)  # m/s and rad/s, before anything is k
 _SHAKE = np.repeat([0.04, 0.065], 3)  # their change in √s, before it is learned
 _SHAKE_GAIN = 0.13
 _SHAKE_LIMITS = (0.02, 30.0)
-_DRIFT_SIDEWAYS = 0.3  # given extrinsics stray mostly along the optical axis, which images pin down least
-_STRIDE_SECONDS = 0.5
+DRIFT_SIDEWAYS = 0.3  # given extrinsics stray mostly along the optical axis, which images pin down least
+STRIDE_SECONDS = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,7 +71,7 @@ class CameraBelief:
             pose = self.T_scene_camera @ self.given.inverse() @ given
             moved = replace(self, T_scene_camera=pose, given=given)._trailed(seconds)
             noise = np.zeros((BIAS + 1, 3))
-            noise[POSITION] = moved.axes * (_DRIFT_SIDEWAYS, _DRIFT_SIDEWAYS, 1)
+            noise[POSITION] = moved.axes * (DRIFT_SIDEWAYS, DRIFT_SIDEWAYS, 1)
             noise *= drift * np.linalg.norm(moved.travel) ** 0.5
             return replace(moved, loadings=np.hstack([self.loadings, noise]))
         kept = np.exp(-seconds / _COAST_SECONDS)
@@ -129,5 +129,5 @@ class CameraBelief:
         return replace(self, T_scene_camera=pose, mean=np.concatenate([np.zeros(6), mean[6:]]), loadings=loadings)
 
     def _trailed(self, seconds: float) -> "CameraBelief":
-        travel = (self.T_scene_camera.position - self.trailing) * -np.expm1(-seconds / _STRIDE_SECONDS)
+        travel = (self.T_scene_camera.position - self.trailing) * -np.expm1(-seconds / STRIDE_SECONDS)
         return replace(self, trailing=self.trailing + travel, travel=travel)

@@ -18,7 +18,7 @@ SIDEWAYS, DEPTH, ROTATION = slice(0, 2), 2, slice(3, 6)
 PARTS = np.repeat(np.eye(3), [2, 1, 3], axis=0)  # (6, 3): which of those three each channel belongs to
 _PART_MEANS = PARTS / PARTS.sum(0) @ PARTS.T
 
-_LEAST_NOISE = PARTS @ [3e-4, 5e-4, 3e-3]
+LEAST_NOISE = PARTS @ [3e-4, 5e-4, 3e-3]
 _POOLED_MEMORY = 200  # detections
 _OWN_MEMORY = 11
 _OWN_RETURN = 0.012  # the pull of an object's noise towards the pooled, at each detection
@@ -105,7 +105,7 @@ class Noise:
     @cached_property
     def sigmas(self) -> Floats:
         """(K, 6), of the white noise."""
-        return np.maximum(np.exp(self.log_pooled + self.log_own), _LEAST_NOISE)
+        return np.maximum(np.exp(self.log_pooled + self.log_own), LEAST_NOISE)
 
     @cached_property
     def drift_sigmas(self) -> Floats:
@@ -195,7 +195,7 @@ class Noise:
         )
         return replace(
             self,
-            log_pooled=np.maximum(log_pooled, np.log(_LEAST_NOISE)),
+            log_pooled=np.maximum(log_pooled, np.log(LEAST_NOISE)),
             log_drift=log_drift.clip(*_LOG_DRIFT_LIMITS),
             log_own=log_own,
             last_residuals=last_residuals,

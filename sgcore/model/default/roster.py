@@ -22,7 +22,7 @@ _ALONG_RAY = 0.4  # distances along the viewing ray count for this much
 _SAME_PLACE = 0.35  # of a diameter
 _SAME_ATTITUDE = np.cos(np.radians(25) / 2)
 _SHADOW = 0.25  # of a diameter, across the ray: detectors report one thing under several names
-_LONGEST_TICK = 0.1  # seconds: a detector that runs rarely has not been missing the object all the while
+LONGEST_TICK = 0.1  # seconds: a detector that runs rarely has not been missing the object all the while
 _GAPS_FORGIVEN = 4.0  # times the longest gap from which an object has come back
 _MOVING_PATIENCE = 0.4  # of a resting object's
 
@@ -95,7 +95,7 @@ class Roster:
         missed, hidden = np.flatnonzero(~reported), bearing | (np.abs(image) > field_of_view[:, None] + 0.02).any(0)
         overlaps = np.hypot(*(image[:, missed, None] - image[:, None])) < 0.8 * radii
         hidden[missed] |= (overlaps & (depth < depth[missed, None]) & self.present).any(1)
-        missing = np.where(reported, 0, self.missing + min(seconds, _LONGEST_TICK) * (moving | ~hidden))
+        missing = np.where(reported, 0, self.missing + min(seconds, LONGEST_TICK) * (moving | ~hidden))
         longest_gap = max(self.longest_gap, self.missing[reported & self.present].max(initial=0))
         limit = max(patience, _GAPS_FORGIVEN * longest_gap) * np.where(moving, _MOVING_PATIENCE, 1)
         return replace(

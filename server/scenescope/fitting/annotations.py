@@ -1,0 +1,203 @@
+"""§5.1 of the thesis: for a scene in which nothing moves, outlier flags and a structure stand in for ground truth."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from scenescope.documents import suggestion
+from scenescope.errors import UserError
+from scenescope.fitting import annotation_file
+from scenescope.fitting.annotation_file import Annotations, spans_of
+from scenescope.fitting.inferred import inferred_supports
+from scenescope.fitting.sightings import Sightings, cameras_of, sightings_of, with_still_truth
+from scenescope.sequence import Sequence
+from sgcore.arrays import Bools, Ints
+from sgcore.geometry.pose import Pose
+from sgcore.inference.matching import greedy_pairs
+from sgcore.learning import still
+from sgcore.learning.tracks import Track, gated
+from sgcore.scene import TABLE_NAME, WORLD_NAME, SceneObject
+
+_SUGGESTED_GATE = 3.0  # deviations: an inlier is to be "decently well localised"
+
+
+@dataclass(frozen=True)
+class MarkOutliers:
+    """An object's detections from one frame id to another, ends included."""
+
+    name: str
+    first: int
+    last: int
+    outlier: bool = True
+
+
+@dataclass(frozen=True)
+class SetSupport:
+    name: str
+    parent: str  # an object, the table or the world
+
+
+Edit = MarkOutliers | SetSupport
+
+
+class Annotator:
+    """A scene's annotations: the saved ones or, until there are any, suggestions."""
+
+    def __init__(self, sequence: Sequence, workspace: Path) -> None:
+        if not any(each.detections for each in sequence.observations()):
+            raise UserError(f"{sequence.name} has no detections to annotate. Choose a detector's results.")
+        self.sequence, self.path = sequence, annotation_file.path_for(sequence, workspace)
+        self._cameras, self._ids = cameras_of(sequence), np.array([each.frame for each in sequence.observations()])
+        self._matched: tuple[object, list[Sightings]] = (None, [])
+
+    @property
+    def is_saved(self) -> bool:
+        return self.path.exists()
+
+    def current(self) -> Annotations:
+        if not self.is_saved:
+            return self.suggested
+        annotations = annotation_file.read(self.path)
+        try:
+            for name in (*annotations.places, *annotations.outliers):
+                self._check_name(name, [item.name for item in self.sequence.scene.objects])
+            self._check_supports(annotations)
+        except UserError as error:
+            raise UserError(f"{self.path}: {error}") from None
+        return annotations
+
+    def edit(self, *edits: Edit) -> Annotations:
+        """Changes what is saved at this moment, so no other editor's work is lost. With no edits, saves it as it is."""
+        if not self.is_saved:
+            self.suggested  # noqa: B018 - slow, so found before the lock is taken
+        with annotation_file.locked(self.path):
+            annotations = self.current()
+            for edit in edits:
+                annotations = self._edited(annotations, edit)
+            self._check_supports(annotations)
+            annotation_file.write(self.path, self.sequence.name, annotations)
+        return annotations
+
+    def sightings(self, annotations: Annotations) -> list[Sightings]:
+        """Their `truth` is only each object's rough place."""
+        places, found = self._matched
+        if places != annotations.places:
+            poses = {name: Pose.translation(np.array(place)) for name, place in annotations.places.items()}
+            found = sightings_of(with_still_truth(self.sequence, poses, {}))
+            self._matched = (annotations.places, found)
+        return found
+
+    def frame_ids(self, sightings: Sightings) -> Ints:
+        return self._ids[sightings.frames]
+
+    def flags(self, annotations: Annotations, sightings: Sightings) -> Bools:
+        """Which of an object's detections are outliers."""
+        ids, flags = self.frame_ids(sightings), np.zeros(len(sightings.frames), bool)
+        for first, last in annotations.outliers.get(sightings.item.name, ()):
+            flags |= (ids >= first) & (ids <= last)
+        return flags
+
+    def in_world(self, sightings: Sightings) -> Pose:
+        return self._cameras[sightings.frames] @ sightings.seen
+
+    def track(self, sightings: Sightings, T_world_box: Pose) -> Track:
+        """Its errors, if that is its true pose."""
+        truth = self._cameras[sightings.frames].inverse() @ T_world_box[None]
+        return replace(sightings, truth=truth).track(self.sequence)
+
+    def poses(self, annotations: Annotations) -> dict[str, Pose]:
+        """`T_world_box` of each object that has an inlier: their mean."""
+        inliers = ((each, ~self.flags(annotations, each)) for each in self.sightings(annotations))
+        return {
+            each.item.name: still.mean_pose(self.in_world(each)[kept], each.item.shape)
+            for each, kept in inliers
+            if kept.any()
+        }
+
+    def with_truth(self, annotations: Annotations) -> Sequence:
+        return with_still_truth(self.sequence, self.poses(annotations), annotations.supports)
+
+    @cached_property
+    def suggested(self) -> Annotations:
+        """Outliers are the detections far from an object's commonest pose; the structure is the filter's."""
+        poses = self._commonest_poses()
+        places = {name: tuple(pose.position.round(4).tolist()) for name, pose in poses.items()}
+        annotations = Annotations({}, {}, places)
+        sightings = self.sightings(annotations)
+        for _ in range(2):  # the second time about the mean of the inliers
+            tracks = gated([self.track(each, poses[each.item.name]) for each in sightings], _SUGGESTED_GATE)
+            outliers = {
+                track.name: spans_of(self.frame_ids(each).tolist(), ~track.inliers)
+                for each, track in zip(sightings, tracks, strict=True)
+            }
+            annotations = replace(annotations, outliers=outliers)
+            poses |= self.poses(annotations)
+        believed, allowed = inferred_supports(self.sequence), {*places, TABLE_NAME}
+        supports = {name: believed[name] if believed.get(name) in allowed else WORLD_NAME for name in places}
+        return replace(annotations, supports=supports)
+
+    def _commonest_poses(self) -> dict[str, Pose]:
+        frames = [(at, each.detections) for at, each in enumerate(self.sequence.observations()) if each.detections]
+        kinds = np.array([kind for _, found in frames for kind in found.kinds])
+        indices = np.repeat([at for at, _ in frames], [len(found) for _, found in frames])
+        seen = self._cameras[indices] @ Pose.concatenate([found.poses for _, found in frames])
+        scene, poses = self.sequence.scene, {}
+        for kind in dict.fromkeys(item.kind for item in scene.objects):
+            alike = [item for item in scene.objects if item.kind == kind and item is not scene.table]
+            poses |= _clustered(seen[kinds == kind], alike)
+        if not poses:
+            raise UserError(f"{self.sequence.name}: no detection is of an object in the scene. Check the classes.")
+        return poses
+
+    def _edited(self, annotations: Annotations, edit: Edit) -> Annotations:
+        by_name = {each.item.name: each for each in self.sightings(annotations)}
+        self._check_name(edit.name, by_name)
+        if isinstance(edit, SetSupport):
+            return replace(annotations, supports={**annotations.supports, edit.name: edit.parent})
+        ids, flags = self.frame_ids(by_name[edit.name]), self.flags(annotations, by_name[edit.name])
+        flags[(ids >= edit.first) & (ids <= edit.last)] = edit.outlier
+        return replace(annotations, outliers={**annotations.outliers, edit.name: spans_of(ids.tolist(), flags)})
+
+    def _check_supports(self, annotations: Annotations) -> None:
+        names = [item.name for item in self.sequence.scene.objects]
+        for child, parent in annotations.supports.items():
+            self._check_name(child, names)
+            self._check_name(parent, [*names, TABLE_NAME, WORLD_NAME])
+            chain = [child, parent]
+            while chain[-1] not in chain[:-1] and chain[-1] in annotations.supports:
+                chain.append(annotations.supports[chain[-1]])
+            if chain[-1] in chain[:-1]:
+                raise UserError(f"That makes a ring: {' on '.join(chain)}. Put one of them on something else first.")
+
+    @staticmethod
+    def _check_name(name: str, known: Iterable[str]) -> None:
+        if name not in (names := list(known)):
+            raise UserError(f"There is no object {name!r}. {suggestion(name, names)}")
+
+
+def with_annotated_truth(sequence: Sequence, workspace: Path) -> Sequence:
+    """Unchanged if it has ground truth of its own, or no saved annotations."""
+    if any(frame.truth for frame in sequence.frames) or not annotation_file.path_for(sequence, workspace).exists():
+        return sequence
+    annotator = Annotator(sequence, workspace)
+    notice = f"{sequence.name}: the truth is the mean of the annotated inliers, which hides the detector's bias."
+    return replace(annotator.with_truth(annotator.current()), notices=(*sequence.notices, notice))
+
+
+def _clustered(seen: Pose, alike: list[SceneObject]) -> dict[str, Pose]:
+    """One pose for each of a class's objects, named by the poses that the scene states or else from left to right."""
+    found: list[Pose] = []
+    while seen.shape[0] and len(found) < len(alike):
+        found.append(still.commonest(seen, alike[0].shape))
+        seen = seen[~still.are_near(seen, found[-1], alike[0].shape)]
+    found.sort(key=lambda pose: pose.position[0])
+    unstated = np.full(3, 1e6)
+    costs = [
+        [np.linalg.norm(pose.position - item.pose.position if item.pose else unstated) for pose in found]
+        for item in alike
+    ]
+    pairs = sorted(greedy_pairs(np.array(costs).reshape(len(alike), len(found))))
+    return {alike[row].name: found[column] for row, column in pairs}

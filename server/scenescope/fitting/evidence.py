@@ -1,0 +1,104 @@
+"""What one scene has to tell a fit: by its ground truth, by its annotations, or by its detections alone."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Literal, get_args
+
+import numpy as np
+
+from scenescope.errors import UserError
+from scenescope.fitting.annotations import Annotator
+from scenescope.fitting.inferred import with_inferred_truth
+from scenescope.fitting.sightings import cameras_of, has_extrinsics, objects_named, sightings_of
+from scenescope.sequence import Sequence
+from sgcore.arrays import Bools, Floats
+from sgcore.geometry.pose import Pose
+from sgcore.learning import rig
+from sgcore.learning.tracks import Track, gated
+from sgcore.scene import TABLE_NAME
+
+Basis = Literal["truth", "annotations", "detections"]
+BASES: tuple[Basis, ...] = get_args(Basis)  # the best first
+BASIS_WORDS: dict[Basis, str] = {
+    "truth": "ground truth",
+    "annotations": "annotations",
+    "detections": "detections alone",
+}
+
+_RIG_FRAMES = 300
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    basis: Basis
+    sequence: Sequence  # its truth is the scene's own, the annotated, or the inferred
+    tracks: list[Track]  # no outliers are marked yet
+    flags: list[Bools] | None = None  # for each track, the annotated outliers
+
+    @staticmethod
+    def of(sequence: Sequence, workspace: Path, basis: Basis | None = None) -> "Evidence":
+        """On the best basis that the scene has, unless one is asked for."""
+        if not any(each.detections for each in sequence.observations()):
+            raise UserError("It has no detections. Give a results file with --detections.")
+        if basis in (None, "truth") and any(frame.truth for frame in sequence.frames):
+            return Evidence("truth", sequence, _tracks(sequence))
+        if basis in (None, "annotations") and (annotator := Annotator(sequence, workspace)).is_saved:
+            return Evidence._annotated(annotator)
+        if basis == "truth":
+            raise UserError("It has no ground truth. Annotate it on the Fit page, or fit from detections alone.")
+        if basis == "annotations":
+            raise UserError(f"It has no annotations in {workspace}. Make them on the Fit page.")
+        inferred = with_inferred_truth(sequence)
+        return Evidence("detections", inferred, _tracks(inferred))
+
+    @staticmethod
+    def _annotated(annotator: Annotator) -> "Evidence":
+        annotations = annotator.current()
+        means, tracks, flags = annotator.poses(annotations), [], []
+        for each in annotator.sightings(annotations):
+            if each.item.name in means:
+                tracks.append(annotator.track(each, means[each.item.name]))
+                flags.append(annotator.flags(annotations, each))
+        return Evidence("annotations", annotator.with_truth(annotations), tracks, flags)
+
+    def stray(self) -> float | None:
+        frames = [frame for frame in self.sequence.frames if frame.truth and frame.observation.T_world_camera]
+        frames = frames[:: len(frames) // _RIG_FRAMES + 1]
+        truths = [frame.truth for frame in frames if frame.truth]
+        if not truths or not (names := sorted(set.intersection(*(set(truth.names) for truth in truths)))):
+            return None
+        cameras = cameras_of(replace(self.sequence, frames=tuple(frames)))
+        seen = Pose.stack([truth.poses[[truth.names.index(name) for name in names]] for truth in truths])
+        times = np.array([frame.observation.time for frame in frames])
+        return rig.stray(times, cameras.position, (cameras[:, None] @ seen).position)
+
+    def gaps(self) -> Floats:
+        """In the middle frame, under the objects that are known to rest on the table alone."""
+        truths = [frame.truth for frame in self.sequence.frames if frame.truth]
+        truth = truths[len(truths) // 2]
+        resting = {name for name in truth.names if truth.supports.get(name) == (TABLE_NAME,)}
+        if len(items := objects_named(self.sequence.scene, resting)) < 2:
+            return np.zeros(0)
+        poses = truth.poses[[truth.names.index(name) for name in items]]
+        return rig.gaps(poses, tuple(item.shape for item in items.values()))
+
+    def bias_tracks(self) -> list[Track]:
+        """Without ground truth, bias shows only in the smoother's poses, and only by the parallax of extrinsics."""
+        if not has_extrinsics(self.sequence):
+            return []
+        return self.tracks if self.basis == "detections" else _tracks(with_inferred_truth(self.sequence))
+
+
+def marked(scenes: list[Evidence]) -> list[Track]:
+    """Every track with its outliers marked: as they were annotated or, failing that, by bounds common to all."""
+    flags = [flags for each in scenes for flags in each.flags or [None] * len(each.tracks)]
+    return [
+        track if flag is None else replace(track, misplaced=flag & ~track.turned, turned=flag & track.turned)
+        for track, flag in zip(gated([track for each in scenes for track in each.tracks]), flags, strict=True)
+    ]
+
+
+def _tracks(sequence: Sequence) -> list[Track]:
+    if not (tracks := [each.track(sequence) for each in sightings_of(sequence)]):
+        raise UserError("No detection is of a true object in its frame. Check that the results are of this scene.")
+    return tracks

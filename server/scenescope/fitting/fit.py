@@ -1,0 +1,116 @@
+"""Fitting a preset to a data set's scenes. The command, the page and the Python API all come here."""
+
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from scenescope.documents import suggestion
+from scenescope.errors import UserError
+from scenescope.fitting.evidence import BASES, Basis, Evidence, marked
+from scenescope.fitting.thesis import ThesisFit, fit_thesis
+from scenescope.formats.dataset import Dataset
+from scenescope.progress import Progress, unheard
+from scenescope.settings import resolve_settings
+from sgcore.learning.detector_fit import DetectorFit, with_rig
+from sgcore.learning.tracks import gated
+from sgcore.model.settings import DefaultSettings
+from sgcore.presets import DEFAULT_PRESET, PRESETS, Settings
+
+LEAST_INLIERS = 20
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    values: dict[str, Any]  # the settings that were fitted, rounded as they are written
+    detector_name: str
+    bases: dict[str, Basis]  # by scene
+    detector: DetectorFit
+    thesis: ThesisFit | None
+    notices: tuple[str, ...] = ()
+
+    @cached_property
+    def settings(self) -> Settings:
+        return resolve_settings(self.values)
+
+    @property
+    def has_truth(self) -> bool:
+        return "truth" in self.bases.values()
+
+
+def fit_dataset(
+    dataset: Dataset,
+    workspace: Path,
+    preset: str = DEFAULT_PRESET,
+    basis: Basis | None = None,
+    progress: Progress = unheard,
+) -> Fit:
+    """A scene that cannot be read stops it, since a fit to fewer scenes than were meant would pass for right."""
+    if preset not in PRESETS:
+        raise UserError(f"There is no preset {preset!r}. {suggestion(preset, PRESETS)}")
+    if basis not in (None, *BASES):
+        raise UserError(f"A fit cannot be made from {basis!r}. {suggestion(str(basis), BASES)}")
+    if preset == "thesis" and basis == "detections":
+        raise UserError("The thesis's fit needs ground truth or annotations. Annotate the scenes on the Fit page.")
+    scenes, notices = [], list(dataset.notices)
+    for done, member in enumerate(dataset.scenes):
+        progress("Measuring errors", done, len(dataset.scenes))
+        sequence = replace(member.open(), name=member.name)
+        notices += sequence.notices
+        try:
+            has_truth = any(frame.truth for frame in sequence.frames)
+            scenes.append(
+                Evidence.of(sequence, workspace, basis or (None if has_truth or preset != "thesis" else "annotations"))
+            )
+        except UserError as error:
+            raise UserError(f"{member.name}: {error}") from None
+    progress("Measuring errors", len(scenes), len(scenes))
+    source = dataset.scenes[0].detections
+    fit = fit_scenes(scenes, preset, source.name if source else "the scenes' own detections", progress)
+    return replace(fit, notices=tuple(dict.fromkeys([*notices, *fit.notices])))
+
+
+def fit_scenes(scenes: list[Evidence], preset: str, detector_name: str, progress: Progress = unheard) -> Fit:
+    notices, true = [], [each for each in scenes if each.basis == "truth"]
+    if true and (others := [each.sequence.name for each in scenes if each.basis != "truth"]):
+        notices.append(f"Left out, since the others have ground truth and these have none: {', '.join(others)}.")
+        scenes = true
+    tracks = marked(scenes)
+    detector, bases = DetectorFit(tracks), {each.sequence.name: each.basis for each in scenes}
+    if (inliers := sum(int(each.inliers.sum()) for each in detector.usable)) < LEAST_INLIERS:
+        raise UserError(
+            f"Only {inliers} of {sum(len(each.times) for each in tracks):,} detections are near their object, and a "
+            f"fit needs {LEAST_INLIERS}. Give more frames; or check the units, and that the results are of these scenes."
+        )
+    with threadpool_limits(1, "blas"):  # the matrices are small
+        thesis = fit_thesis([each.sequence for each in scenes], tracks=tracks) if preset == "thesis" else None
+        settings = thesis.settings if thesis else _default_settings(scenes, detector, progress)
+    usual = asdict(PRESETS[preset]())
+    values = {key: _rounded(value) for key, value in asdict(settings).items() if value != usual[key]}
+    if len(scenes) == 1 and not thesis:
+        notices.append("One scene cannot tell the detector's bias from the scene's, so little is corrected. Give more.")
+    return Fit({"preset": preset} | values, detector_name, bases, detector, thesis, tuple(notices))
+
+
+def _default_settings(scenes: list[Evidence], detector: DetectorFit, progress: Progress) -> DefaultSettings:
+    settings = detector.with_scatter(DefaultSettings())
+    if scenes[0].basis == "truth":
+        strays = [stray for each in scenes if (stray := each.stray()) is not None]
+        return with_rig(detector.with_slow_errors(settings), strays, np.concatenate([each.gaps() for each in scenes]))
+    tracks = []
+    for done, each in enumerate(scenes, 1):
+        tracks += each.bias_tracks()
+        progress("Looking for bias", done, len(scenes))
+    return (
+        inferred.with_depth_bias(settings) if tracks and (inferred := DetectorFit(gated(tracks))).usable else settings
+    )
+
+
+def _rounded(value: Any) -> Any:
+    """To three figures, and without what a class leaves at its default."""
+    if isinstance(value, dict):
+        return {key: _rounded(each) for key, each in value.items() if each}
+    return float(f"{round(value, 6):.3g}") or value
