@@ -1,0 +1,49 @@
+"""How two boxes meet, and how much more often a room's boxes meet so than separate things do."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from sgcore.arrays import Floats, Ints
+from sgcore.grammar.boxes import Boxes
+
+TOUCHING = 0.02
+# Two boxes are flush if they would fill the box round both. These grade by what share of its sides they fail to.
+_MISFITS = np.array([0.004, 0.012, 0.04, 0.12, 0.3])
+LOOSE = len(_MISFITS)  # they only touch
+APART = JOINT_KINDS = LOOSE + 1
+_ROUNDING = 2e-4  # metres, as files give them
+_NEIGHBOURS = 16
+
+
+def kinds(smaller: Boxes, larger: Boxes) -> Ints:
+    """For the boxes at each index: a grade of flushness from 0, or LOOSE, or APART."""
+    low, high = larger.extents_of(smaller)
+    half = larger.size / 2
+    span, gaps = np.maximum(high, half) - np.minimum(low, -half), np.maximum(low - half, -half - high)
+    if_along = np.maximum(np.abs(gaps) - _ROUNDING, 0) / span
+    if_across = np.maximum(np.abs(low + half) + np.abs(high - half) - _ROUNDING, 0) / span
+    slant = 1 - smaller.size.prod(0) / (high - low).prod(0)
+    misfit = (if_along - if_across).min(0) + if_across.sum(0) + slant / 10
+    return np.where(gaps.max(0) > TOUCHING, APART, np.searchsorted(_MISFITS, misfit))
+
+
+def touching(boxes: Boxes) -> tuple[Ints, Ints, Ints]:
+    """The smaller box, the larger one and the kind of each joint."""
+    smaller, larger = boxes.near_pairs(TOUCHING, _NEIGHBOURS)
+    found = kinds(boxes[smaller], boxes[larger])
+    return smaller[found != APART], larger[found != APART], found[found != APART]
+
+
+def chance_rates(rooms: Sequence[Boxes]) -> Floats:
+    """(2, JOINT_KINDS): joints of each kind per thing, over all the rooms and in the more crowded ones."""
+    counts = np.array([np.bincount(touching(things)[2], minlength=JOINT_KINDS) for things in rooms])
+    sizes = np.array([[len(things)] for things in rooms])
+    return np.array([(counts.sum(0) + 0.5) / (sizes.sum() + 50), np.quantile(counts / (sizes + 5), 0.95, 0)]).round(5)
+
+
+def log_odds(found: Ints, boxes: int, chance: Floats) -> Floats:
+    """(JOINT_KINDS,): that a joint of this room is inside an object. Only an excess over chance speaks for it."""
+    usual, crowded = chance * boxes
+    excess = np.bincount(found, minlength=JOINT_KINDS) - np.maximum(crowded, usual) - 2 * np.sqrt(usual)
+    return np.log(np.maximum(excess, 0) / (usual + 0.1) + np.exp(-12))

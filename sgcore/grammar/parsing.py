@@ -1,0 +1,138 @@
+"""Parsing a room: from unlabelled parts to labelled objects in a hierarchy, with the reasons."""
+
+from collections import Counter
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+from scipy.special import expit
+
+from sgcore.arrays import softmax
+from sgcore.grammar.chart import Beam, Item
+from sgcore.grammar.energy import Terms
+from sgcore.grammar.grammar import Grammar
+from sgcore.grammar.labelling import rough_energy
+from sgcore.grammar.problem import Problem
+from sgcore.grammar.search import Progress, Solution, search
+from sgcore.scene import Group, Scene
+
+_RIVALS = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Parse:
+    scene: Scene  # with a label on every object, and the hierarchy
+    energy: float
+    terms: dict[str, Terms]  # by the names of groups and objects; they add up to the energy
+    rivals: dict[str, dict[str, float]]  # the next likeliest labels, by the same names
+
+
+def parse(scene: Scene, grammar: Grammar, progress: Progress = lambda *_: None, beam: Beam = Beam()) -> Parse:  # noqa: B008
+    """Labels that the scene has are kept, and so are its labelled groups and its objects of several parts."""
+    if not scene.objects:
+        return Parse(scene, 0.0, {}, {})
+    progress("Joining parts", 0, 0)
+    problem = Problem.of(scene, grammar)
+    progress("Labelling", 0, 0)
+    named = [kind for kind in grammar.room_types if problem.root and kind.label == problem.root.group.label]
+    rough = {kind: rough_energy(grammar, kind, problem.allowed[:, problem.counted]) for kind in grammar.room_types}
+    kinds = named or [kind for kind, energy in rough.items() if energy <= min(rough.values()) + 2 * beam.margin]
+    solutions = sorted((search(problem, kind, beam, progress) for kind in kinds), key=lambda found: found.energy)
+    return _Writer(scene, problem, solutions).parse()
+
+
+@dataclass(eq=False)
+class _Writer:
+    """Turns the best solution's items back into a scene."""
+
+    scene: Scene
+    problem: Problem
+    solutions: list[Solution]
+    terms: dict[str, Terms] = field(default_factory=dict)
+    rivals: dict[str, dict[str, float]] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        problem = self.problem
+        self.objects, self.best = list(self.scene.objects), self.solutions[0]
+        self.hinted = {mark.leaves: mark.group.name for mark in problem.hints}
+        marks = [*problem.pins, *problem.hints, *([problem.root] if problem.root else [])]
+        self.taken = {item.name for item in self.objects} | {mark.group.name for mark in marks}
+        self.numbers = Counter[str]()
+
+    def parse(self) -> Parse:
+        best, root = self.best, self.problem.root
+        within = self.problem.mask(root.leaves) if root else -1
+        members = {item: self._member(item)[0] for item in sorted(best.children, key=lambda item: item.head)}
+        inside = tuple(member for item, member in members.items() if item.leaves & within)
+        shares = softmax(-np.array([solution.energy for solution in self.solutions]))
+        kinds = {solution.kind.label: float(share) for solution, share in zip(self.solutions, shares, strict=True)}
+        top = (
+            replace(root.group, members=inside) if root else self._group(best.kind.label, (), inside, False, shares[0])
+        )
+        self._explain(top.name, top.label, best.terms, kinds)
+        outside = [member for item, member in members.items() if not item.leaves & within and isinstance(member, Group)]
+        parsed = replace(self.scene, objects=tuple(self.objects), hierarchy=(top, *outside))
+        return Parse(parsed, best.energy, self.terms, self.rivals)
+
+    def _member(self, item: Item) -> tuple[Group | str, float]:
+        """With the confidence in its label, which a pinned one has in full."""
+        leaves = self.problem.leaves(item.leaves)
+        if item.children:
+            members, confidences = zip(*map(self._member, item.children), strict=True)
+            shares = self._group_shares(item)
+            confidence = shares[item.label] * confidences[0]
+        else:
+            members, shares = tuple(self.objects[leaf].name for leaf in leaves), self._label_shares(item)
+            is_given = self.problem.given[item.head] is not None
+            confidence = 1.0 if is_given else shares[item.label] * expit(self.problem.atoms[item.head].lead)
+            for leaf in leaves:
+                if self.objects[leaf].label is None:
+                    self.objects[leaf] = replace(self.objects[leaf], label=item.label, confidence=_rounded(confidence))
+        member: Group | str
+        if item.pin is not None and item.pin.label is not None:
+            member, confidence = replace(item.pin, members=members), 1.0
+        elif item.pin is not None:
+            member = replace(item.pin, members=members, label=item.label, confidence=_rounded(confidence))
+        elif item.children or len(leaves) > 1:
+            member = self._group(item.label, leaves, members, item.is_object, confidence)
+        else:
+            member = members[0]
+        self._explain(member if isinstance(member, str) else member.name, item.label, item.terms, shares)
+        return member, confidence
+
+    def _label_shares(self, item: Item) -> dict[str, float]:
+        is_free = self.problem.given[item.head] is None
+        energies = (self.best.outlooks if is_free else self.problem.geometry)[:, item.head]
+        return dict(zip(self.problem.grammar.terminals, softmax(-energies).tolist(), strict=True))
+
+    def _group_shares(self, item: Item) -> dict[str, float]:
+        """Among the labels that these leaves could have, and their children's being in no group at all."""
+        top_level = self.problem.structure.top_level
+        outlooks = {"": sum(child.outlook + top_level(child.label) for child in item.children)} if not item.pin else {}
+        for other in (item, *self.best.chart.over(item.leaves)):
+            if other.children and other not in item.children and other.is_object == item.is_object:
+                outlook = other.outlook + min(top_level(other.label), top_level(item.label))
+                outlooks[other.label] = min(outlook, outlooks.get(other.label, np.inf))
+        if item.is_object:  # it need not be free to stand alone, since a group may hold it
+            outlooks[item.label] -= top_level(item.label)
+        weighted = -np.array(list(outlooks.values())) / self.problem.structure.weight
+        return dict(zip(outlooks, softmax(weighted).tolist(), strict=True))
+
+    def _group(
+        self, label: str, leaves: tuple[int, ...], members: tuple[Group | str, ...], is_object: bool, confidence: float
+    ) -> Group:
+        """It takes the name of the file's own group of these leaves, if there is one."""
+        if (name := self.hinted.pop(leaves, None)) is None:
+            while name is None or name in self.taken:
+                self.numbers[label] += 1
+                name = f"{label} {self.numbers[label]}"
+            self.taken.add(name)
+        return Group(name, label, members, is_object, _rounded(confidence))
+
+    def _explain(self, name: str, label: str | None, terms: Terms, shares: dict[str, float]) -> None:
+        others = sorted(shares.keys() - {label, ""}, key=lambda other: (-shares[other], other))[:_RIVALS]
+        self.terms[name] = terms
+        self.rivals[name] = {other: _rounded(shares[other]) for other in others if shares[other] >= 0.005}
+
+
+def _rounded(confidence: float) -> float:
+    return round(float(confidence), 3)

@@ -1,0 +1,96 @@
+"""One room under one grammar, as the search meets it: atoms with their energies, and what the user has fixed."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from sgcore.arrays import Floats
+from sgcore.grammar.boxes import Room
+from sgcore.grammar.energy import Structure
+from sgcore.grammar.grammar import Grammar
+from sgcore.grammar.labelling import geometry_energies
+from sgcore.grammar.marks import Leaves, Mark, marked_things, marks_of, whole_room
+from sgcore.grammar.pieces import Atom, segment
+from sgcore.scene import Scene
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    grammar: Grammar
+    room: Room
+    atoms: list[Atom]  # first the things, which hold every leaf once, bulkiest first; then their rivals
+    things: int
+    given: list[str | None]  # each atom's pinned label
+    pins: list[Mark]  # groups that must stay, each after those inside it
+    root: Mark | None
+    hints: list[Mark]
+
+    @staticmethod
+    def of(scene: Scene, grammar: Grammar) -> "Problem":
+        room, marks = Room.of(scene), marks_of(scene)
+        root = whole_room(scene, marks, set(np.flatnonzero(room.is_shell).tolist()))
+        pins = [mark for mark in marks if mark.is_pinned and mark is not root]
+        hints = [mark for mark in marks if not mark.is_pinned]
+        marked = marked_things(scene, marks)
+        merged = {mark.leaves for mark in pins if mark.group.is_object}
+        innermost = {leaf: number for number, mark in reversed(list(enumerate(pins))) for leaf in mark.leaves}
+        regions = {
+            leaves[0]: innermost.get(leaves[0], -1)
+            for leaves, label in marked.items()
+            if label is None and leaves not in merged and not room.is_shell[leaves[0]]
+        }
+        is_modelled = bool(hints) or any(item.shape.mesh is not None for item in scene.objects)
+        things, rivals = segment(room.leaves, regions, [mark.leaves for mark in hints], is_modelled, grammar)
+        things += [Atom(leaves) for leaves in marked if leaves[0] not in regions]
+        things = [things[index] for index in room.leaves.unions([atom.leaves for atom in things]).bulkiest_first()]
+        if any(rule.is_object for rule in grammar.rules):  # what a user has merged may yet have parts with names
+            plain = [leaves for leaves in marked if len(leaves) > 1 and not any(scene.objects[i].label for i in leaves)]
+            rivals += [Atom((leaf,)) for leaves in plain for leaf in leaves]
+        atoms = things + rivals
+        return Problem(grammar, room, atoms, len(things), [marked.get(a.leaves) for a in atoms], pins, root, hints)
+
+    @cached_property
+    def geometry(self) -> Floats:
+        """(terminals, atoms)."""
+        leaves = [atom.leaves for atom in self.atoms]
+        return geometry_energies(self.grammar, self.room, leaves, leaves[: self.things])
+
+    @cached_property
+    def allowed(self) -> Floats:
+        """The geometry energies, with every label but its own out of a pinned atom's reach."""
+        is_other = np.array([[given not in (None, label) for given in self.given] for label in self.grammar.terminals])
+        return self.geometry + 60 * is_other
+
+    @cached_property
+    def counted(self) -> list[int]:
+        """The things that the census counts: not those whose pinned label the grammar has never seen."""
+        known = {None, *self.grammar.terminals}
+        return [index for index in range(self.things) if self.given[index] in known]
+
+    @cached_property
+    def structure(self) -> Structure:
+        return Structure(self.grammar, self.room.leaves.unions([atom.leaves for atom in self.atoms]))
+
+    @cached_property
+    def thing_of(self) -> dict[int, int]:
+        return {leaf: index for index, atom in enumerate(self.atoms[: self.things]) for leaf in atom.leaves}
+
+    @cached_property
+    def _bits(self) -> dict[int, int]:
+        return {leaf: 1 << place for place, leaf in enumerate(self.thing_of)}
+
+    @cached_property
+    def _in_order(self) -> list[int]:
+        return list(self.thing_of)
+
+    def mask(self, leaves: Iterable[int]) -> int:
+        return sum(self._bits[leaf] for leaf in leaves)
+
+    def leaves(self, mask: int) -> Leaves:
+        found = []
+        while mask:
+            found.append(self._in_order[mask.bit_length() - 1])
+            mask ^= 1 << mask.bit_length() - 1
+        return tuple(sorted(found))
