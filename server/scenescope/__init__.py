@@ -25,6 +25,7 @@ if TYPE_CHECKING:
         fork,
         inquire,
     )
+    from scenescope.lab.results import experiment, experiments
     from scenescope.library import (
         evaluate,
         evaluate_structure,
@@ -41,6 +42,7 @@ if TYPE_CHECKING:
 
 __all__ = ["UserError", "examples", "export", "open", "open_run", "serve", "simulate", "step", "structure", "track"]
 __all__ += ["evaluate", "evaluate_structure"]
+__all__ += ["experiment", "experiments"]
 __all__ += ["At", "Breakpoint", "Logger", "Tracker", "first_difference", "fork", "inquire"]
 __all__ += ["ChangeSettings", "DropDetections", "EditDetections", "RuleEdge"]
 
@@ -49,9 +51,8 @@ def __getattr__(name: str) -> object:
     """The functions load on first use, so that the command line does not wait for NumPy to print its help."""
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    from scenescope import library
-
-    return getattr(library if hasattr(library, name) else import_module("scenescope.debugging"), name)
+    homes = (import_module(f"scenescope.{module}") for module in ("library", "debugging", "lab.results"))
+    return next(getattr(home, name) for home in homes if hasattr(home, name))
 
 
 def __dir__() -> list[str]:

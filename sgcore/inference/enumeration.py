@@ -102,9 +102,9 @@ def enumerate_posterior(log_terms: LogTerms, free: Sequence[Variable], given: Se
 
 
 def inner_mode(log_terms: LogTerms, posterior: Posterior) -> tuple[float, ...] | None:
-    """Where `posterior.inner_peak` lies, to a hundredth of a cell, by enumerating finer grids around it."""
+    """Where `posterior.inner_peak` lies, to a thousandth of a cell, by enumerating finer grids around it."""
     found = None
-    for _ in range(4):
+    for _ in range(6):
         if (peak := posterior.inner_peak()) is None:
             return None
         found = tuple(float(each.values[index]) for each, index in zip(posterior.free, peak, strict=True))

@@ -108,7 +108,12 @@ function Readout({ chart, frame, onPick }: Props & { frame: Frame }) {
   const readings = pointer ? readingsAt(chart, frame, ...pointer) : [];
   const placeOf = (event: MouseEvent): [number, number] => [left + event.offsetX, top + event.offsetY];
   const [across, down] = pointer ? [pointer[0] - left, pointer[1] - top] : [0, 0];
-  const shift = `${across > (right - left) / 2 ? "calc(-100% - 12px)" : "12px"} ${down > (bottom - top) / 2 ? "calc(-100% - 12px)" : "12px"}`;
+  // Towards the middle, and never out of the chart.
+  const aside =
+    across > (right - left) / 2
+      ? `max(-100% - 12px, ${-across - left}px)`
+      : `min(12px, ${right - left - across}px - 100%)`;
+  const shift = `${aside} ${down > (bottom - top) / 2 ? "calc(-100% - 12px)" : "12px"}`;
   return (
     <div
       class={onPick ? "chart-reach pickable" : "chart-reach"}

@@ -7,7 +7,7 @@ import { go, type Params, replace, route } from "../shell/route";
 export type Layer = NonNullable<View["layers"]>[number];
 export type Kind = "camera" | "3d" | "collage";
 export type Mode = NonNullable<View["mode"]>;
-export type Tab = "edges" | "findings" | "particles" | "why" | "moves" | "breakpoints" | "what-if" | "file";
+export type Tab = "edges" | "findings" | "particles" | "why" | "moves" | "slice" | "breakpoints" | "what-if" | "file";
 export type Why = "weight" | "particles" | "structures" | "edge";
 export type WhatIf = "drop" | "edit" | "edge" | "settings";
 export type Point = [number, number, number];
@@ -64,6 +64,11 @@ export const place = {
   against: whole("against", 1),
   /** With the selected object, the edge in question. */
   on: param("on"),
+  /** The slice's first variable, of the selected object; its second, and whose that is; and its range's factor. */
+  free: param("free"),
+  alsoFree: param("and"),
+  alsoOf: param("of"),
+  span: numbers<[number]>("span", 1),
   whatIf: oneOf<WhatIf>("change", ["drop", "edit", "edge", "settings"]),
   /** The breakpoints, and the one object that they are of. */
   until: param("until"),

@@ -1,6 +1,7 @@
 import { useComputed } from "@preact/signals";
 import { Landing, OpenScene, RunPage } from "../debugger/RunPage";
 import { EvaluatePage } from "../evaluate/EvaluatePage";
+import { LabPage } from "../lab/LabPage";
 import { PreviewPage } from "../scenes/PreviewPage";
 import { ScenesPage } from "../scenes/ScenesPage";
 import { type Page, route } from "./route";
@@ -12,6 +13,7 @@ export function App() {
   if (page === "run" && run) return <RunPage key={run} path={run} />;
   if (page === "evaluate") return <EvaluatePage />;
   if (page === "open") return <OpenScene />;
+  if (page === "lab") return <LabPage />;
   if (page === "preview") return <PreviewPage />;
   return page ? <ScenesPage /> : <Landing />;
 }

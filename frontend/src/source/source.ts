@@ -15,6 +15,7 @@ export interface Answers {
   "why structure": messages.Waterfall;
   "why not": messages.Waterfall;
   edges: messages.Edges;
+  slice: messages.SliceView;
   findings: messages.Finding[];
   trials: messages.Finding[];
   detections: messages.DetectionRow[];

@@ -6,6 +6,8 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from scenescope.belief import Belief
+from scenescope.figures.chart import Chart
+from scenescope.figures.view import Theme
 from scenescope.inquiry import At, Inquiry
 from scenescope.inquiry.edges import Edges
 from scenescope.inquiry.findings import Finding
@@ -13,6 +15,7 @@ from scenescope.inquiry.particles import Ancestor, Move, ParticleTable
 from scenescope.inquiry.travel import Unit
 from scenescope.inquiry.why import Waterfall
 from scenescope.runs.schedule import NotReproducedError
+from sgcore.inference.slices import Coordinate
 from sgcore.scene import SceneObject
 
 _REPLAY_SECONDS = 0.25  # for one question, so that another tab's is never far behind
@@ -146,6 +149,29 @@ class EdgesQuery:
 
 
 @dataclass(frozen=True)
+class SliceView:
+    chart: Chart
+    sentence: str
+    file: bytes | None
+
+
+@dataclass(frozen=True)
+class SliceQuery:
+    kind: Literal["slice"]
+    at: At
+    block: int
+    particle: int
+    free: list[tuple[str, Coordinate]]
+    span: float = 1.0
+    file_format: Literal["png", "svg", "pdf"] | None = None
+    theme: Theme = "light"
+
+    def answer(self, inquiry: Inquiry) -> SliceView:
+        found = inquiry.slice(self.at, self.block, self.particle, *self.free, span=self.span)
+        return SliceView(found.chart, found.sentence, self.file_format and found.render(self.file_format, self.theme))
+
+
+@dataclass(frozen=True)
 class CaveatQuery:
     """Why this frame is known only as it was recorded, if that is so."""
 
@@ -176,11 +202,21 @@ Query = (
     | WhyStructureQuery
     | WhyNotQuery
     | EdgesQuery
+    | SliceQuery
     | CaveatQuery
     | TrialsQuery
 )
 Outcome = (
-    At | list[ParticleTable] | list[Ancestor] | list[Move] | Waterfall | Edges | list[Finding] | list[str] | Replaying
+    At
+    | list[ParticleTable]
+    | list[Ancestor]
+    | list[Move]
+    | Waterfall
+    | Edges
+    | SliceView
+    | list[Finding]
+    | list[str]
+    | Replaying
 )
 
 

@@ -13,7 +13,8 @@ from pydantic_core import core_schema
 _MODULES = (
     "scenescope.api.messages",
     "scenescope.api.evaluating",
-    "scenescope.figures.chart",
+    "scenescope.api.routes.lab",
+    "scenescope.lab.results",
 )
 
 

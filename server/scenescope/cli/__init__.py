@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from scenescope.cli.evaluate import evaluate
+from scenescope.cli.experiment import experiment
 from scenescope.cli.export import export
 from scenescope.cli.serve import serve
 from scenescope.cli.simulate import simulate
@@ -16,7 +17,7 @@ from scenescope.cli.track import track
 from scenescope.errors import UserError
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-for command in (serve, track, structure, export, simulate, evaluate):
+for command in (serve, track, structure, export, simulate, experiment, evaluate):
     app.command()(command)
 
 

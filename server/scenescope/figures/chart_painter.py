@@ -12,18 +12,21 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.ticker import NullLocator
 
+from scenescope.errors import UserError
 from scenescope.figures.chart import INK, MUTED, Chart, HeatMap, Mark, Scale, cell_edges
 from scenescope.figures.export import saved
 from scenescope.figures.palette import GUIDE_COLOUR, THEMES
 from scenescope.figures.view import Theme
 
 _WIDTH, _HEIGHT = 5.8, 4.1  # of one chart, in inches
-_KEY_LETTERS = 66  # as many as fit on a line of the key
+_KEY_LETTERS = 70  # as many as fit on a line of the key
 
 
 def render_charts(
     charts: Sequence[Chart], file_format: str, title: str = "", columns: int = 2, theme: Theme = "light"
 ) -> bytes:
+    if file_format not in ("png", "svg", "pdf"):
+        raise UserError(f"A chart cannot be written as {file_format!r}. Choose png, svg or pdf.")
     columns = min(columns, len(charts))
     rows = math.ceil(len(charts) / columns)
 

@@ -53,7 +53,7 @@ def why_not(traveller: Traveller, at: At, belief: Belief, child: str, parent: st
     objects = belief.snapshot.objects
     if child in (parent, TABLE_NAME):
         raise UserError(f"{label_of(child, objects)} cannot rest on {label_of(parent, objects)}. Choose another pair.")
-    at = _last_settled(traveller, at)
+    at = last_settled(traveller, at)
     support, caveat = _supports(traveller, at, belief, child)
     row = belief.parent_probabilities[names.index(child)]
     others = [index for index, name in enumerate(names) if name not in (child, parent) and row[index] > 1e-6]
@@ -88,7 +88,7 @@ def why_not(traveller: Traveller, at: At, belief: Belief, child: str, parent: st
 
 def edges(traveller: Traveller, at: At, belief: Belief) -> Edges:
     names, sampled, blocks = belief.names, belief.parent_probabilities, belief.snapshot.blocks
-    at = _last_settled(traveller, at)
+    at = last_settled(traveller, at)
     rulings, settings = traveller.run.frame(at.index).observation.rulings, _thesis_settings(traveller, at)
     if not names:
         return Edges(names, sampled, None, "Nothing has been detected yet.")
@@ -155,7 +155,7 @@ def _candidates(traveller: Traveller, at: At) -> Callable[[tuple[Ruling, ...]], 
     return (lambda rulings: Candidates(state, model.settings, rulings)) if state.roster.present.any() else None
 
 
-def _last_settled(traveller: Traveller, at: At) -> At:
+def last_settled(traveller: Traveller, at: At) -> At:
     """On a frame that the detector was not run on, the default preset's edges are still those of the last it was."""
     run = traveller.run
     if (run.header.settings_at(at.index) or {}).get("preset") != "default":

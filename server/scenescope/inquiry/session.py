@@ -11,10 +11,12 @@ from scenescope.inquiry.breakpoints import Breakpoint, Hit, first_hit
 from scenescope.inquiry.edges import Answer, Edges
 from scenescope.inquiry.findings import Finding, findings
 from scenescope.inquiry.particles import Ancestor, Move, ParticleTable
+from scenescope.inquiry.slices import Slice, slice_at
 from scenescope.inquiry.travel import At, Traveller
 from scenescope.inquiry.why import Waterfall
 from scenescope.runs.record import Run
 from scenescope.runs.recorder import Recorder
+from sgcore.inference.slices import Coordinate
 
 _STRIDE = 16  # frames filtered between looks at the breakpoints
 
@@ -64,6 +66,10 @@ class Inquiry(Traveller):
 
     def edges(self, at: At) -> Edges:
         return edges.edges(self, self.checked(at), self.belief(at))
+
+    def slice(self, at: At, block: int, particle: int, *free: tuple[str, Coordinate], span: float = 1.0) -> Slice:
+        """The posterior over one or two variables, such as `("mug", "depth")`, with the rest of the particle held."""
+        return slice_at(self, self.checked(at), block, particle, free, span)
 
     def findings(self) -> list[Finding]:
         return self._findings(count) if (count := self.run.refresh()) else []

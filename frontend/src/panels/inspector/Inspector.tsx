@@ -9,6 +9,7 @@ import { FindingsPanel } from "../findings/FindingsPanel";
 import { MovesPanel } from "../moves/MovesPanel";
 import { ParticlesPanel } from "../particles/ParticlesPanel";
 import { SceneFilePanel } from "../scenefile/SceneFilePanel";
+import { SlicePanel } from "../slice/SlicePanel";
 import { EdgesPanel } from "../structures/EdgesPanel";
 import { WhatIfPanel } from "../whatif/WhatIfPanel";
 import { WhyPanel } from "../why/WhyPanel";
@@ -21,6 +22,7 @@ const TABS: { tab: Tab; label: string; key: string; hint: string; Panel: Functio
   { tab: "particles", label: "Particles", key: "6", hint: "Each hypothesis, and its ancestry", Panel: ParticlesPanel },
   { tab: "why", label: "Why", key: "7", hint: "A weight or an edge, term by term", Panel: WhyPanel },
   { tab: "moves", label: "Moves", key: "8", hint: "Each proposal of a sweep, and its verdict", Panel: MovesPanel },
+  { tab: "slice", label: "Slice", key: "c", hint: "The posterior around one particle", Panel: SlicePanel },
   { tab: "breakpoints", label: "Breakpoints", key: "B", hint: "Run until something happens", Panel: BreakpointsPanel },
   { tab: "what-if", label: "What if", key: "w", hint: "Fork the run with a change", Panel: WhatIfPanel },
   { tab: "file", label: "Scene file", key: "9", hint: "Edit the text; the picture follows", Panel: SceneFilePanel },
