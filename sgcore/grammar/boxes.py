@@ -126,7 +126,7 @@ class Room:
         boxes = _squared(Boxes.sorting_axes(poses.position, quaternion.to_matrix(poses.wxyz), sizes))
         is_shell = _shells(boxes, [item.label for item in scene.objects])
         plan = boxes[is_shell] if is_shell.any() else boxes
-        floor = _floor_height(boxes if is_shell.all() else boxes[~is_shell])
+        floor = _floor_height(boxes if is_shell.all() else boxes[~is_shell], boxes[is_shell])
         leaves = Boxes(boxes.centre - np.array([[0], [0], [floor]]), boxes.axes, boxes.size)
         return Room(leaves, is_shell, np.array([plan.low[:2].min(1), plan.high[:2].max(1)]))
 
@@ -154,6 +154,10 @@ def _shells(boxes: Boxes, labels: Sequence[str | None]) -> Bools:
     return footprints > max(6.0, 0.6 * (boxes.high[:2].max(1) - boxes.low[:2].min(1)).prod())
 
 
-def _floor_height(boxes: Boxes) -> float:
-    """The lowest bottom, but for a few that sink. A floor's own box may be of any thickness, or missing."""
-    return float(np.quantile(boxes.low[2], 0.04, weights=np.sqrt(boxes.bulk), method="inverted_cdf"))
+def _floor_height(things: Boxes, shells: Boxes) -> float:
+    """A slab's top or a room's bottom, if anything stands on it. Else the lowest bottom, but for a few that sink."""
+    faces = np.where(shells.centre[2] < np.quantile(things.low[2], 0.1) + 0.1, shells.high[2], shells.low[2])
+    borne = (np.abs(faces[:, None] - things.low[2]) < 0.02).sum(1)
+    if borne.any():
+        return float(faces[borne.argmax()])
+    return float(np.quantile(things.low[2], 0.04, weights=np.sqrt(things.bulk), method="inverted_cdf"))

@@ -14,6 +14,8 @@ LOOSE = len(_MISFITS)  # they only touch
 APART = JOINT_KINDS = LOOSE + 1
 _ROUNDING = 2e-4  # metres, as files give them
 _NEIGHBOURS = 16
+_ALIKE = 0.03  # in log size
+_LEAST_LOG_ODDS = np.array([-5.0, -7, -9, -9, -9, -12])
 
 
 def kinds(smaller: Boxes, larger: Boxes) -> Ints:
@@ -35,15 +37,22 @@ def touching(boxes: Boxes) -> tuple[Ints, Ints, Ints]:
     return smaller[found != APART], larger[found != APART], found[found != APART]
 
 
+def census(boxes: Boxes, smaller: Ints, larger: Ints, found: Ints) -> Ints:
+    """(JOINT_KINDS,): how many joints there are of each kind. A bank of like drawers has just one."""
+    sizes = np.round(np.log(np.sort([boxes.size[:, smaller], boxes.size[:, larger]], 1)) / _ALIKE).astype(int)
+    distinct = np.unique(np.vstack([found, *sizes]), axis=1)
+    return np.bincount(distinct[0], minlength=JOINT_KINDS)
+
+
 def chance_rates(rooms: Sequence[Boxes]) -> Floats:
-    """(2, JOINT_KINDS): joints of each kind per thing, over all the rooms and in the more crowded ones."""
-    counts = np.array([np.bincount(touching(things)[2], minlength=JOINT_KINDS) for things in rooms])
+    """(2, JOINT_KINDS): joints of each kind per thing, over all the rooms and in the most crowded one."""
+    counts = np.array([census(things, *touching(things)) for things in rooms])
     sizes = np.array([[len(things)] for things in rooms])
-    return np.array([(counts.sum(0) + 0.5) / (sizes.sum() + 50), np.quantile(counts / (sizes + 5), 0.95, 0)]).round(5)
+    return np.array([(counts.sum(0) + 0.5) / (sizes.sum() + 50), (counts / (sizes + 5)).max(0)]).round(5)
 
 
-def log_odds(found: Ints, boxes: int, chance: Floats) -> Floats:
+def log_odds(counts: Ints, boxes: int, chance: Floats) -> Floats:
     """(JOINT_KINDS,): that a joint of this room is inside an object. Only an excess over chance speaks for it."""
     usual, crowded = chance * boxes
-    excess = np.bincount(found, minlength=JOINT_KINDS) - np.maximum(crowded, usual) - 2 * np.sqrt(usual)
-    return np.log(np.maximum(excess, 0) / (usual + 0.1) + np.exp(-12))
+    excess = counts - np.maximum(crowded, usual) - 2 * np.sqrt(usual)
+    return np.log(np.maximum(excess, 0) / (usual + 0.1) + np.exp(_LEAST_LOG_ODDS))

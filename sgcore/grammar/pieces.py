@@ -70,15 +70,15 @@ class _Joiner:
     ) -> None:
         self.leaves, self.regions, self.things = leaves, regions, things
         self.sizes, self.usual_surprise = grammar.sizes, usual_surprise
-        self.smaller, self.larger, self.kinds = self._touching(things, self._boxes(things))
-        self.log_odds = joints.log_odds(self.kinds, len(things), grammar.chance_joints)
+        boxes = self._boxes(things)
+        self.smaller, self.larger, kinds = self._touching(things, boxes)
+        found = joints.census(boxes, self.smaller, self.larger, kinds)
+        self.log_odds = joints.log_odds(found, len(things), grammar.chance_joints)
         self.oddness: dict[Leaves, float] = {}
 
     def slices(self) -> list[Atom]:
         """Every box that flush joints build, in rounds: a new union may be flush with what neither half was."""
         log_odds = np.append(self.log_odds[: joints.LOOSE], [-np.inf, -np.inf])
-        if log_odds.max() < _HOPELESS:
-            return self.things
         neighbours = defaultdict(set)
         for one, other in zip(self.smaller, self.larger, strict=True):
             (first,), (second,) = self.things[one].leaves, self.things[other].leaves
