@@ -6,6 +6,7 @@ run = scenescope.track("scene.yaml", out="run")
 scenescope.export(run, "figure.svg")
 """
 
+import time
 from importlib import import_module
 from typing import TYPE_CHECKING
 
@@ -45,6 +46,8 @@ __all__ += ["evaluate", "evaluate_structure"]
 __all__ += ["experiment", "experiments"]
 __all__ += ["At", "Breakpoint", "Logger", "Tracker", "first_difference", "fork", "inquire"]
 __all__ += ["ChangeSettings", "DropDetections", "EditDetections", "RuleEdge"]
+
+_IMPORTED_AT = time.time()  # source that was edited later may not be the code that runs
 
 
 def __getattr__(name: str) -> object:

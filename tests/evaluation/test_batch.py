@@ -8,7 +8,7 @@ import psutil
 import pytest
 
 from scenescope import UserError
-from scenescope.batch import Batch, Outcome, Task, attempt, run_batch, store
+from scenescope.batch import Batch, Outcome, Task, attempt, cluster, run_batch, store
 from tests.evaluation.tasks import refuse, square
 from tests.evaluation.waiting import until
 
@@ -51,6 +51,8 @@ def test_nothing_damaged_old_failed_or_of_other_code_is_reused(tmp_path, monkeyp
     os.utime(file, (0, 0))
     assert kept() == [False, False]
     monkeypatch.setattr(store, "code_version", lambda: "edited")
+    assert (kept(), kept()) == ([False, False], [True, False])
+    monkeypatch.setattr("scenescope._IMPORTED_AT", 0)  # as if every file had been edited since
     assert kept() == [False, False]
 
 
@@ -71,7 +73,15 @@ def test_workers_end_when_their_parent_is_killed(tmp_path):
     until(lambda: not worker.is_running() or worker.status() == psutil.STATUS_ZOMBIE)
 
 
-def test_dask_is_an_extra(monkeypatch):
+def test_a_scheduler_that_does_not_answer_is_named(monkeypatch, deaf_address):
+    monkeypatch.setattr(cluster, "CONNECT_SECONDS", 0.2)
+    with pytest.raises(UserError, match=f"No Dask scheduler answers at {deaf_address}"):
+        run_batch(squares(1), Batch(scheduler=deaf_address))
+    with pytest.raises(UserError, match="Leave out --workers"):
+        Batch(2, deaf_address)
+
+
+def test_dask_is_an_extra(monkeypatch, deaf_address):
     monkeypatch.setitem(sys.modules, "distributed", None)
     with pytest.raises(UserError, match=r"pip install 'scenescope\[dask\]'"):
-        run_batch(squares(1), Batch(scheduler="tcp://127.0.0.1:1"))
+        run_batch(squares(1), Batch(scheduler=deaf_address))

@@ -4,12 +4,16 @@ import json
 import os
 import subprocess
 import sys
+import time
 from contextlib import ExitStack
+from functools import partial
 from types import SimpleNamespace
 
 import pytest
 
 import scenescope
+from scenescope.batch import Batch, Task, run_batch
+from scenescope.evaluation import tracking
 from tests.evaluation.data import write_data
 from tests.evaluation.waiting import until
 
@@ -32,19 +36,17 @@ def cluster(tmp_path, missing):
             stack.callback(process.kill)
             return process
 
-        start("dask_scheduler", "--port", "0", "--scheduler-file", file)
+        scheduler = start("dask_scheduler", "--port", "0", "--scheduler-file", file)
         options = ["--scheduler-file", file, "--nthreads", "1", "--no-nanny"]
         workers = {name: start("dask_worker", *options, "--name", name) for name in ("doomed", "survivor")}
         until(lambda: file.exists() and file.read_text().endswith("}"))
         address = json.loads(file.read_text())["address"]
         client = stack.enter_context(Client(address, set_as_default=False))
         client.wait_for_workers(2, timeout=60)
-        yield SimpleNamespace(address=address, client=client, workers=workers)
+        yield SimpleNamespace(address=address, client=client, scheduler=scheduler, workers=workers)
 
 
 def test_a_cluster_gives_the_numbers_of_a_local_run_even_if_a_worker_is_killed(cluster, tmp_path, monkeypatch):
-    from scenescope.evaluation import tracking
-
     data, held_at_death = write_data(tmp_path / "toy", scenes=3), []
 
     def numbers(workspace, **where):
@@ -56,7 +58,6 @@ def test_a_cluster_gives_the_numbers_of_a_local_run_even_if_a_worker_is_killed(c
     assert numbers("whole", scheduler=cluster.address) == local
 
     [doomed] = (at for at, info in cluster.client.scheduler_info()["workers"].items() if info["name"] == "doomed")
-    run_batch = tracking.run_batch
 
     def killing(tasks, batch, progress):
         def watch(done):
@@ -69,3 +70,14 @@ def test_a_cluster_gives_the_numbers_of_a_local_run_even_if_a_worker_is_killed(c
     monkeypatch.setattr(tracking, "run_batch", killing)
     assert numbers("killed", scheduler=cluster.address) == local
     assert held_at_death and len(cluster.client.nthreads()) == 1
+
+
+def test_losing_the_scheduler_ends_the_batch_and_keeps_what_was_done(cluster, tmp_path):
+    def tasks():
+        yield Task("quick", partial(abs, -1))
+        yield Task("slow", partial(time.sleep, 60))
+
+    with pytest.raises(scenescope.UserError, match="is gone"):
+        batch = Batch(scheduler=cluster.address, store=tmp_path / "finished")
+        run_batch(tasks(), batch, lambda done: done and cluster.scheduler.kill())
+    assert run_batch([next(tasks())], Batch(1, store=tmp_path / "finished"))[0].was_kept

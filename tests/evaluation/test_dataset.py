@@ -27,7 +27,8 @@ def test_scenes_without_rows_are_left_out_with_a_notice(data):
 
 def test_the_rows_of_one_split_are_never_scored_on_another(data):
     shutil.copytree(data.root / "test", data.root / "train_pbr")
-    assert {scene.path.parent.name for scene in open_dataset(data.root, data.results()).scenes} == {"test"}
+    dataset = open_dataset(data.root, data.results())
+    assert {scene.path.parent.name for scene in dataset.scenes} == {"test"} and "in test" in dataset.notices[0]
     with pytest.raises(UserError, match="both scene 1"):
         open_dataset(data.root, data.results().rename(data.root / "mine.csv"))
 
@@ -35,10 +36,10 @@ def test_the_rows_of_one_split_are_never_scored_on_another(data):
 def test_rows_that_name_no_scene_serve_only_one(data):
     (file := data.root / "rows.csv").write_text("frame,class,x,y,z,qw,qx,qy,qz\n1,1,0,0,1,1,0,0,0\n")
     with pytest.raises(UserError, match="do not say which of the 2 scenes"):
-        open_dataset(data.root / "test", file)
-    assert names(open_dataset(data.root / "test", file, only=[1])) == ["000001"]
+        open_dataset(data.root, file)
+    assert names(open_dataset(data.root, file, only=[1])) == ["000001"]
     file.write_text("scene_id,frame,class,x,y,z,qw,qx,qy,qz\n2,1,1,0,0,1,1,0,0,0\n5,1,1,0,0,1,1,0,0,0\n")
-    assert names(open_dataset(data.root / "test", file)) == ["000002"]
+    assert names(open_dataset(data.root, file)) == ["000002"]
 
 
 def test_each_scene_may_have_a_file_of_the_same_name(data):

@@ -18,7 +18,7 @@ const INVITATIONS = {
     "Section 5.5 of the thesis: perturbs the true poses of every frame, infers what rests on what, and counts the wrong contacts, before and after fitting the model.",
 };
 
-/** By what was asked, so that coming back from the debugger takes no work. */
+/** By what was asked, so that Back from the debugger takes no work. Any other visit asks afresh: files may change. */
 const answers = signal<Record<string, EvaluateAnswer>>({});
 
 export function EvaluatePage() {
@@ -33,7 +33,7 @@ export function EvaluatePage() {
 function Evaluating({ options, card }: { options: EvaluateOptions; card: DatasetCard }) {
   const [asked, work] = [requestOf(card), useLongWork<EvaluateAnswer>(`evaluate/${protocol()}`)];
   const key = JSON.stringify([protocol(), asked]);
-  const answer = answers.value[key];
+  const answer = route.value.params.done ? answers.value[key] : undefined;
 
   function start() {
     work.start(asked, (answer) => {

@@ -1,16 +1,22 @@
+import { longWork } from "../api/longWork";
 import type { EvaluateAnswer } from "../api/messages";
 import { ChartView } from "../chart/ChartView";
 import { save } from "../panels/export/exporting";
+import { useTask } from "../ui/hooks";
+import { WorkStatus } from "../ui/LongWork";
 import { count } from "../ui/numbers";
 import { ScoreTable } from "./ScoreTable";
 import { StructureTable } from "./StructureTable";
 
 export function Results({ answer: { tracking, structure, command } }: { answer: EvaluateAnswer }) {
+  const drawing = useTask();
   const result = tracking ?? structure;
   if (!result) return null;
   const { charts, ...numbers } = result;
   const { failures, notices } = result;
   const download = () => save(new Blob([JSON.stringify(numbers, null, 1)]), "evaluation.json");
+  const draw = () =>
+    drawing.start(async (signal) => save(await longWork("evaluate/figure", charts, signal), "evaluation.pdf"));
   return (
     <>
       {failures.length > 0 && (
@@ -45,12 +51,13 @@ export function Results({ answer: { tracking, structure, command } }: { answer: 
         </aside>
       </div>
       <footer class="row">
-        <code
-          class="spacer clip muted"
-          title={`The same from a terminal; add --figure FILE for the charts:\n${command}`}
-        >
+        <code class="spacer clip muted" title={`The same from a terminal:\n${command}`}>
           {command}
         </code>
+        <WorkStatus work={drawing} label="Drawing the charts" />
+        <button type="button" class="outlined" disabled={drawing.busy} onClick={draw}>
+          Save charts
+        </button>
         <button type="button" class="outlined" onClick={download}>
           Save as JSON
         </button>

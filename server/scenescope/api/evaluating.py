@@ -3,12 +3,15 @@
 import shlex
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import BinaryIO
 
 from scenescope.access import Access
 from scenescope.api.messages import Place
 from scenescope.api.server import DEFAULT_WORKSPACE
 from scenescope.batch import STORE, Batch
+from scenescope.evaluation.figure import rendered
 from scenescope.evaluation.report import Evaluation, StructureTest
+from scenescope.figures.chart import Chart
 from scenescope.formats.dataset import Dataset, open_dataset
 from scenescope.progress import Progress
 
@@ -67,6 +70,10 @@ def structure(request: EvaluateRequest, access: Access, workspace: Path, progres
     dataset, batch = _dataset(request, access), Batch(store=workspace / STORE)
     result = run_structure_test(dataset, thesis_sampler(), batch=batch, workspace=workspace, progress=progress)
     return EvaluateAnswer(_command(request, workspace, ["--structure-test"]), structure=result)
+
+
+def figure(charts: list[Chart], out: BinaryIO, _: Progress) -> None:
+    out.write(rendered(charts, "pdf"))
 
 
 def _dataset(request: EvaluateRequest, access: Access) -> Dataset:

@@ -2,6 +2,7 @@
 
 import hashlib
 import pickle
+import time
 import traceback
 from functools import cache
 from pathlib import Path
@@ -21,16 +22,24 @@ _ARRAY = 1
 def code_version() -> str:
     """A digest of our source, since a checkout changes without its version number doing so."""
     digest = hashlib.sha256()
-    for package in (sgcore, scenescope):
-        for file in sorted(Path(package.__path__[0]).rglob("*.py")):
-            digest.update(file.read_bytes().replace(b"\r\n", b"\n"))
+    for file in _sources():
+        digest.update(file.read_bytes().replace(b"\r\n", b"\n"))
     return digest.hexdigest()[:16]
+
+
+def is_code_edited() -> bool:
+    """Since it was imported, as under a notebook. Its digest then says nothing of the code that runs."""
+    return any(scenescope._IMPORTED_AT < file.stat().st_mtime <= time.time() for file in _sources())
+
+
+def _sources() -> list[Path]:
+    return [file for package in (sgcore, scenescope) for file in sorted(Path(package.__path__[0]).rglob("*.py"))]
 
 
 def attempt(work: bytes, version: str) -> bytes | str:
     """The packed result of a pickled function, or why there is none."""
     if version != code_version():
-        return "The worker has another version of Scenescope. Install the same one there, and restart it."
+        return "The worker has another version of Scenescope. Install the same on both sides, and restart both."
     try:
         return msgpack.packb(pickle.loads(work)(), default=_plain)  # from our own client, never from a file
     except Exception as error:

@@ -1,8 +1,9 @@
 """Workers of a Dask cluster. The scheduler gives the tasks of a worker that dies to another."""
 
 import sys
+import warnings
 from collections.abc import Iterator
-from concurrent.futures import Future
+from concurrent.futures import CancelledError, Future
 from contextlib import contextmanager
 from typing import Any
 
@@ -27,6 +28,7 @@ def cluster(address: str) -> Iterator[tuple[Submit, int]]:
             f"No Dask scheduler answers at {address}. Give the address that `dask scheduler` prints, "
             "such as tcp://127.0.0.1:8786."
         ) from None
+    lost = f"The scheduler at {address} is gone. Finished work is kept: start it, and run this again."
     wanted = set()  # Dask forgets a task once nothing refers to its future
 
     def submit(work: bytes) -> Future[bytes | str]:
@@ -39,11 +41,18 @@ def cluster(address: str) -> Iterator[tuple[Submit, int]]:
                 future.set_result("Every worker that tried it ended, perhaps for lack of memory.")
             except ModuleNotFoundError as error:
                 future.set_result(f"The worker has no module {error.name}. Install Scenescope there.")
+            except CancelledError:
+                future.set_exception(UserError(lost))
             except BaseException as error:
-                future.set_result(f"The cluster lost it ({error!r}).")
+                future.set_result(f"The worker failed with {error!r}.")
             wanted.discard(remote)
 
-        wanted.add(remote := client.submit(attempt, work, code_version(), pure=False))
+        if client.status != "running":
+            raise UserError(lost)
+        with warnings.catch_warnings():
+            # A task carries its scene on purpose: scattered data would be lost with the worker that held it.
+            warnings.filterwarnings("ignore", "Sending large graph")
+            wanted.add(remote := client.submit(attempt, work, code_version(), pure=False))
         remote.add_done_callback(finish)
         return future
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from scenescope.batch import local
-from scenescope.batch.attempt import value_of
+from scenescope.batch.attempt import is_code_edited, value_of
 from scenescope.batch.cluster import cluster
 from scenescope.batch.store import Store
 from scenescope.errors import UserError
@@ -47,6 +47,8 @@ class Batch:
     def __post_init__(self) -> None:
         if self.workers is not None and self.workers < 1:
             raise UserError(f"--workers is {self.workers}; give 1 or more.")
+        if self.scheduler is not None and not self.scheduler.strip():
+            raise UserError("--scheduler is empty. Give an address, such as tcp://127.0.0.1:8786, or leave it out.")
         if self.workers is not None and self.scheduler is not None:
             raise UserError("With --scheduler the cluster's own workers are used. Leave out --workers.")
 
@@ -60,7 +62,7 @@ def run_batch(
     It may yield an Outcome in place of a task that it could not make.
     """
     batch = batch or Batch()
-    store = batch.store and Store(batch.store)
+    store = Store(batch.store) if batch.store and not is_code_edited() else None
     outcomes: dict[int, Outcome] = {}
     running: dict[Future[bytes | str], tuple[int, str, str]] = {}
 

@@ -31,7 +31,7 @@ def charts(results: Mapping[tuple[str, int], Mapping[str, SceneScores]]) -> list
             reliability.append(dots(100 * expected / counts, 100 * right / counts, method, colour, 6, names))
 
     def share(label: str) -> Axis:
-        return Axis(label, "%", 0, 100)
+        return Axis(label, "%", 0, 103)  # what lies at 100 stays in sight
 
     found = [
         chart("Pose accuracy", Axis("Pose error", "mm", 0, 100), share("Objects within it"), accuracy),

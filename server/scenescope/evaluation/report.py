@@ -1,7 +1,7 @@
 """An evaluation's result. The Python API returns it, `--json` prints it, and the page is sent it."""
 
 from abc import ABC, abstractmethod
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from scenescope.evaluation import text
@@ -49,8 +49,10 @@ class SceneFailure:
 
 @dataclass(frozen=True, repr=False)
 class _Result(ABC):
+    version: int = field(default=VERSION, kw_only=True)  # of the JSON
+
     def as_json(self) -> dict[str, Any]:
-        return {"version": VERSION} | {key: value for key, value in asdict(self).items() if key != "charts"}
+        return {key: value for key, value in asdict(self).items() if key != "charts"}
 
     @abstractmethod
     def as_text(self) -> str: ...

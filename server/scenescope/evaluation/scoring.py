@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import TypedDict
 
@@ -183,7 +183,8 @@ def _measure_poses(
             columns["level"][rows] = calibration.credible_levels(misses.T, covariances[cases.chosen[rows]])
         by_camera = defaultdict(list)
         for place, row in enumerate(rows):
-            by_camera[sequence.frames[cases.frames[row]].camera].append(place)
+            camera = sequence.frames[cases.frames[row]].camera
+            by_camera[camera and replace(camera, cx=0, cy=0)].append(place)  # a crop's shift changes no distance
         for camera, places in by_camera.items():
             if camera is not None:
                 columns["mspd"][rows[places]] = pixels = surface.mspd(given[places], truths[places], camera)

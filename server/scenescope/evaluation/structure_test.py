@@ -23,7 +23,7 @@ from scenescope.progress import Progress, unheard
 from scenescope.sequence import Frame, Sequence, Truth
 from sgcore.arrays import Ints
 from sgcore.geometry.pose import Pose
-from sgcore.geometry.shape import PLANE
+from sgcore.geometry.shape import Shape
 from sgcore.learning import ascent
 from sgcore.learning.metrics import trials
 from sgcore.learning.metrics.structure import undirected_distances
@@ -32,6 +32,11 @@ from sgcore.model.thesis.prior import Prior
 from sgcore.scene import TABLE_NAME, WORLD_NAME, Scene, SceneObject
 
 MODELS, INFERENCES = ("before", "after"), ("sampler", "exact")
+
+_TOO_NARROW = (
+    "The fitted gap is narrower than the 5 mm by which the test moves each object, so it rejects true contacts."
+)
+_TABLE = Shape(np.full(3, 10.0))  # so large that only its top is near anything
 
 Distances = dict[str, list[int]]  # by inference, one for each frame
 
@@ -75,7 +80,7 @@ def run_structure_test(
         overall,
         [_row(name, [each]) for name, each in found.items()],
         failures,
-        reading.notices,
+        reading.notices + ([_TOO_NARROW] if fit.settings.sigma_slack < trials.SIGMA else []),
         _histograms(overall, start),
     )
 
@@ -110,9 +115,9 @@ def _distances(sequence: Sequence, models: dict[str, ThesisSettings], seed: int)
         poses = trials.disturbed(_by_object([each for each, _ in frames]), fixed, rng)
         for model, settings in models.items():
             prior = replace(Prior.of(scene, settings), fixed=fixed)
-            sampled = trials.sampled_modes(prior, poses, settings.particles, settings.sweeps, rng)
-            found[model]["sampler"] += _edit_distances(sampled, names, truths)
-            found[model]["exact"] += _edit_distances(trials.exact_modes(prior, poses), names, truths)
+            modes = trials.modes(prior, poses, settings.particles, settings.sweeps, rng)
+            for inference, trees in zip(INFERENCES, modes, strict=True):
+                found[model][inference] += _edit_distances(trees, names, truths)
     return found
 
 
@@ -124,7 +129,8 @@ def _true_boxes(scene: Scene, frame: Frame, truth: Truth) -> dict[str, Pose]:
         boxes[TABLE_NAME] = (frame.observation.T_world_camera or Pose.identity()).inverse() @ scene.table.pose
     elif on_table and TABLE_NAME not in boxes:
         sizes = np.array([_object(scene, name).shape.size for name in on_table]).T
-        boxes[TABLE_NAME] = ascent.table_under(Pose.stack([boxes[name] for name in on_table]), sizes)
+        top = ascent.table_under(Pose.stack([boxes[name] for name in on_table]), sizes)
+        boxes[TABLE_NAME] = top @ Pose.translation(_object(scene, TABLE_NAME).shape.size * [0, 0, -0.5])
     return boxes
 
 
@@ -135,7 +141,7 @@ def _by_object(frames: list[Pose]) -> Pose:
 
 def _object(scene: Scene, name: str) -> SceneObject:
     kind = kind_of(name, scene)
-    return SceneObject(name, next((item.shape for item in scene.objects if item.kind == kind), PLANE), kind)
+    return SceneObject(name, next((item.shape for item in scene.objects if item.kind == kind), _TABLE), kind)
 
 
 def _edit_distances(trees: Ints, names: tuple[str, ...], truths: list[Truth]) -> list[int]:

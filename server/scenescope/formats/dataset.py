@@ -41,7 +41,8 @@ def open_dataset(
     """
     if not access.check(path).exists():
         raise UserError(f"{path}: there is no such file or folder. Check the path.")
-    if not (found := discover(path, access)):
+    found = [each for each in discover(path, access) if not detections or absolute(each.path) != absolute(detections)]
+    if not found:
         raise UserError(f"{path}: there are no scenes in it. A scene is a scene file, or {layouts.KNOWN}.")
     scenes = [Member(each.name, each.path, detections, access) for each in found]
     if detections is None:
@@ -51,8 +52,13 @@ def open_dataset(
         if not any(access.allows(each.path / detections) and (each.path / detections).exists() for each in scenes):
             raise UserError(f"{detections}: there is no such file or folder. Check the path.")
         return Dataset(_chosen(scenes, only, path))
-    chosen = _chosen(_of_split(scenes, detections), only, path)
-    return Dataset(chosen) if len(found) == 1 else _sharing(chosen, detections, access)
+    split = _of_split(scenes, detections)
+    chosen = _chosen(split, only, path)
+    dataset = Dataset(chosen) if len(found) == 1 else _sharing(chosen, detections, access)
+    if len(split) == len(scenes):
+        return dataset
+    notice = f"Only the scenes in {split[0].path.parent.name} are taken, since {detections.name} is named for them."
+    return replace(dataset, notices=(notice, *dataset.notices))
 
 
 def _of_split(scenes: list[Member], detections: Path) -> list[Member]:

@@ -5,19 +5,18 @@ from dataclasses import replace
 
 import numpy as np
 
-from sgcore.arrays import Bools, Ints
+from sgcore.arrays import Bools, Floats, Ints
 from sgcore.geometry.graph import SceneGraphs
 from sgcore.geometry.pose import Pose
-from sgcore.geometry.shape import FACE_COUNT
 from sgcore.inference import moves
 from sgcore.inference.best_trees import likeliest_tree
 from sgcore.model import densities
-from sgcore.model.thesis.prior import Prior
+from sgcore.model.thesis.prior import FACE_PAIRS, Prior
 
 SIGMA, KAPPA = 0.005, 4000.0
 PARTICLES, SWEEPS = 5, 5
 
-_CHAINS_AT_ONCE = 4096
+_AT_ONCE = 1 << 18  # numbers in an array
 
 
 def disturbed(poses: Pose, fixed: Bools, rng: np.random.Generator) -> Pose:
@@ -25,26 +24,31 @@ def disturbed(poses: Pose, fixed: Bools, rng: np.random.Generator) -> Pose:
     return Pose.where(fixed[:, None], poses, densities.draw_pose_noise(poses, SIGMA, KAPPA, rng))
 
 
-def sampled_modes(prior: Prior, poses: Pose, particles: int, sweeps: int, rng: np.random.Generator) -> Ints:
-    """(K, F): each frame's commonest tree among chains that start from the uniform prior on trees and faces.
+def modes(prior: Prior, poses: Pose, particles: int, sweeps: int, rng: np.random.Generator) -> tuple[Ints, Ints]:
+    """(K, F) trees twice: each frame's commonest among the sampler's chains, and its likeliest."""
+    sampled, exact, (count, frames) = [], [], poses.shape
+    step = max(1, _AT_ONCE // (count * (count + particles)))
+    for start in range(0, frames, step):
+        log_weights = prior.log_edge_weights(poses[:, start : start + step])
+        exact += [likeliest_tree(each) for each in np.moveaxis(log_weights, -1, 0)]
+        for trees in sampled_trees(prior, log_weights, particles, sweeps, rng).T.reshape(-1, particles, count).tolist():
+            sampled.append(Counter(map(tuple, trees)).most_common(1)[0][0])  # a tie goes to the first chain
+    return np.array(sampled).T, np.array(exact).T
 
-    Of equally common trees the first chain's is taken, which is to take one at random.
+
+def sampled_trees(prior: Prior, log_weights: Floats, particles: int, sweeps: int, rng: np.random.Generator) -> Ints:
+    """(K, F · particles): the ends of reversible-jump chains that start from the uniform prior on trees.
+
+    Fig. 2-4 draws a new contact's faces from a distribution that depends on the poses, and does not say which. Here it
+    is their posterior; the faces then cancel from the ratio, as if each pair had the mean density of all 36.
     """
-    modes, step = [], max(1, _CHAINS_AT_ONCE // particles)
-    for start in range(0, poses.shape[1], step):
-        chains = poses[:, np.arange(start, min(start + step, poses.shape[1])).repeat(particles)]
-        graphs = replace(
-            SceneGraphs.floating(prior.sizes, chains),
-            parents=prior.draw_trees(chains.shape[1], rng),
-            faces=rng.integers(FACE_COUNT, size=(2, *chains.shape)),
-        )
-        for _ in range(sweeps):
-            graphs, _ = moves.reversible_jump(graphs, prior.log_edges, lambda _: prior.log_tree, prior.fixed, rng)
-        for trees in graphs.parents.T.reshape(-1, particles, poses.shape[0]).tolist():
-            modes.append(Counter(map(tuple, trees)).most_common(1)[0][0])
-    return np.array(modes).T
+    children, frames = np.arange(len(log_weights))[:, None], np.arange(log_weights.shape[2]).repeat(particles)
 
+    def log_edges(graphs: SceneGraphs) -> Floats:
+        return log_weights[children, graphs.parents, frames] - graphs.in_contact * np.log(FACE_PAIRS)
 
-def exact_modes(prior: Prior, poses: Pose) -> Ints:
-    """(K, F): the likeliest trees, which a sampler that has mixed would find."""
-    return np.array([likeliest_tree(each) for each in np.moveaxis(prior.log_edge_weights(poses), -1, 0)]).T
+    graphs = SceneGraphs.floating(prior.sizes, Pose.identity(len(children), len(frames)))
+    graphs = replace(graphs, parents=prior.draw_trees(len(frames), rng))
+    for _ in range(sweeps):
+        graphs, _ = moves.reversible_jump(graphs, log_edges, lambda _: prior.log_tree, prior.fixed, rng)
+    return graphs.parents

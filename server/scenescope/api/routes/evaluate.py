@@ -4,14 +4,16 @@ from collections import Counter, defaultdict
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import Annotated
 
-from fastapi import APIRouter, Response
+from fastapi import APIRouter, Body, Response
 
 from scenescope.api import evaluating, long_work
 from scenescope.api.evaluating import DatasetCard, EvaluateOptions, EvaluateRequest
 from scenescope.api.library import Library
 from scenescope.api.messages import Place
 from scenescope.api.routes import Context
+from scenescope.figures.chart import Chart
 from scenescope.formats import FoundScene, outline
 from scenescope.formats.folders import files_in
 from sgcore.presets import PRESETS
@@ -41,6 +43,12 @@ def structure(context: Context, request: EvaluateRequest) -> Response:
     return long_work.answer(
         partial(evaluating.structure, _checked(library, request), library.access, library.workspace)
     )
+
+
+@router.post("/evaluate/figure")
+def figure(charts: Annotated[list[Chart], Body(min_length=1, max_length=3)]) -> Response:
+    """The same, ending in a PDF of an answer's charts."""
+    return long_work.file(partial(evaluating.figure, charts))
 
 
 def _checked(library: Library, request: EvaluateRequest) -> EvaluateRequest:

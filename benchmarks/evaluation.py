@@ -1,0 +1,85 @@
+"""What `evaluate` costs, as a multiple of the filter alone, and how near its shortcuts are to the plain definitions.
+
+Usage: python benchmarks/evaluation.py SHARED_FOLDER
+"""
+
+import sys
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from scipy.spatial import KDTree
+from timing import seconds
+
+import scenescope
+from scenescope.evaluation import estimates
+from scenescope.evaluation.scoring import score_estimates
+from scenescope.sequence import Sequence
+from sgcore.geometry import quaternion
+from sgcore.geometry.camera import Camera
+from sgcore.geometry.pose import Pose
+from sgcore.geometry.shape import Shape
+from sgcore.learning.metrics.poses import Surface
+from sgcore.model import densities
+from sgcore.model.settings import DefaultSettings
+
+CAMERA = Camera(1067, 1067, 320, 240, 640, 480)
+
+
+def report_scoring(sequence: Sequence, frames: int) -> None:
+    cut, said = replace(sequence, frames=sequence.frames[:frames]), list[estimates.Estimates]()
+    filtering = seconds(lambda: said.extend(estimates.of_filter(cut, DefaultSettings())))
+    scoring = seconds(score_estimates, cut, said)
+    print(f"{frames:5} frames: filtering {filtering:5.2f} s, scoring {scoring:5.2f} s, {scoring / filtering:.2f} ×")
+
+
+def report_data_set(root: Path, results: Path) -> None:
+    with tempfile.TemporaryDirectory() as workspace:
+        first, again = (seconds(scenescope.evaluate, root, results, workers=1, workspace=workspace) for _ in range(2))
+    print(f"{results.stem}: {first:.1f} s, and {again:.1f} s when it is all finished, {again / first:.2f} ×")
+
+
+def shortcut_errors(shape: Shape, rng: np.random.Generator) -> list[float]:
+    """The largest relative errors of ADD, ADD-S, MSSD and MSPD, against every vertex and every degree of spin."""
+    surface, symmetry, found = Surface(shape), shape.symmetry, []
+    turns, pivot = symmetry.turns, symmetry.pivot[:, None]
+    if symmetry.axis is not None:
+        spins = quaternion.from_rotation_vector(np.outer(symmetry.axis, np.radians(np.arange(360))))
+        turns = quaternion.multiply(spins[..., None], turns[:, None]).reshape(4, -1)
+    for _ in range(5):
+        truth = densities.draw_uniform_pose(np.array([[-0.2, -0.2, 0.7], [0.2, 0.2, 1.2]]), (1,), rng)
+        estimate = densities.draw_pose_noise(truth, 0.01, 500, rng)
+        given = estimate.apply(surface.points)
+        wanted = (truth @ Pose(turns, pivot - quaternion.rotate(turns, pivot)))[:, None].apply(surface.points[:, None])
+        apart = np.linalg.norm(wanted - given[:, None], axis=0)
+        plain = [
+            apart.mean(1).min(),
+            KDTree(given.T).query(wanted[:, apart.mean(1).argmin()].T)[0].mean(),
+            apart.max(1).min(),
+            np.linalg.norm(CAMERA.project(wanted) - CAMERA.project(given)[:, None], axis=0).max(1).min(),
+        ]
+        ours = (
+            *surface.add_and_adds(estimate, truth),
+            surface.mssd(estimate, truth),
+            surface.mspd(estimate, truth, CAMERA),
+        )
+        found.append(np.abs(np.concatenate(ours) / plain - 1))
+    return np.max(found, 0).tolist()
+
+
+def main() -> None:
+    ycbv = Path(sys.argv[1]) / "data" / "poses" / "ycbv"
+    results = ycbv / "results" / "cnos-fastsammegapose_ycbv-test.csv"
+    video = scenescope.open(ycbv / "test" / "000049", ycbv / "results" / "dope_ycbv-test.csv")
+    for frames in (200, 2000):
+        report_scoring(video, frames)
+    report_data_set(ycbv, results)
+    scenes = (scenescope.open(folder, results).scene for folder in sorted(ycbv.glob("test/*")))
+    shapes, rng = {item.kind: item.shape for scene in scenes for item in scene.objects}, np.random.default_rng(0)
+    worst = np.max([shortcut_errors(shape, rng) for shape in shapes.values()], 0)
+    print(f"On {len(shapes)} meshes, ADD, ADD-S, MSSD and MSPD are off by at most", *(f"{each:.2%}" for each in worst))
+
+
+if __name__ == "__main__":
+    main()
