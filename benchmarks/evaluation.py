@@ -16,6 +16,7 @@ import scenescope
 from scenescope.evaluation import estimates
 from scenescope.evaluation.scoring import score_estimates
 from scenescope.sequence import Sequence
+from sgcore.arrays import Floats
 from sgcore.geometry import quaternion
 from sgcore.geometry.camera import Camera
 from sgcore.geometry.pose import Pose
@@ -40,8 +41,8 @@ def report_data_set(root: Path, results: Path) -> None:
     print(f"{results.stem}: {first:.1f} s, and {again:.1f} s when it is all finished, {again / first:.2f} ×")
 
 
-def shortcut_errors(shape: Shape, rng: np.random.Generator) -> list[float]:
-    """The largest relative errors of ADD, ADD-S, MSSD and MSPD, against every vertex and every degree of spin."""
+def shortcut_errors(shape: Shape, rng: np.random.Generator) -> Floats:
+    """(5, 4) relative errors of ADD, ADD-S, MSSD and MSPD, against every vertex and every degree of spin."""
     surface, symmetry, found = Surface(shape), shape.symmetry, []
     turns, pivot = symmetry.turns, symmetry.pivot[:, None]
     if symmetry.axis is not None:
@@ -64,8 +65,8 @@ def shortcut_errors(shape: Shape, rng: np.random.Generator) -> list[float]:
             surface.mssd(estimate, truth),
             surface.mspd(estimate, truth, CAMERA),
         )
-        found.append(np.abs(np.concatenate(ours) / plain - 1))
-    return np.max(found, 0).tolist()
+        found.append(np.concatenate(ours) / plain - 1)
+    return np.array(found)
 
 
 def main() -> None:
@@ -77,8 +78,9 @@ def main() -> None:
     report_data_set(ycbv, results)
     scenes = (scenescope.open(folder, results).scene for folder in sorted(ycbv.glob("test/*")))
     shapes, rng = {item.kind: item.shape for scene in scenes for item in scene.objects}, np.random.default_rng(0)
-    worst = np.max([shortcut_errors(shape, rng) for shape in shapes.values()], 0)
-    print(f"On {len(shapes)} meshes, ADD, ADD-S, MSSD and MSPD are off by at most", *(f"{each:.2%}" for each in worst))
+    errors = np.concatenate([shortcut_errors(shape, rng) for shape in shapes.values()])
+    for name, each in zip(("ADD", "ADD-S", "MSSD", "MSPD"), errors.T, strict=True):
+        print(f"{name:5} on {len(shapes)} meshes: {each.mean():+.2%} off, from {each.min():+.2%} to {each.max():+.2%}")
 
 
 if __name__ == "__main__":

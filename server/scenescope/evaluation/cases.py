@@ -83,7 +83,7 @@ def cases_of(sequence: Sequence, said: list[Estimates], surfaces: dict[str, Surf
     for at, truth in scored:
         own, offered = _by_kind(map(kinds.get, truth.names), start), _by_kind(said[at].kinds, int(starts[at]))
         start += len(truth.names)
-        for kind in offered.keys() & surfaces.keys():
+        for kind in surfaces.keys() & offered.keys():
             rows, reach = own[kind], surfaces[kind].diameter / 2
             wanted, given = [true_centres[row] for row in rows], [centres[each] for each in offered[kind]]
             best = pairs(wanted, given[: len(rows)], reach)

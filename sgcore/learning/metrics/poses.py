@@ -18,7 +18,7 @@ from sgcore.geometry.pose import Pose
 from sgcore.geometry.shape import Shape
 
 _BOX_POINTS = 5000
-_SAMPLE_POINTS = 256
+_SAMPLE_POINTS = 512
 _OUTLINE_DIRECTIONS, _ROUGH_DIRECTIONS = 1024, 128
 _SPINS, _HALVINGS = 12, 10  # a spin is found to within 30° / 2¹⁰
 _AT_ONCE = 1 << 17  # poses times points; keeps the arrays in the processor's cache
