@@ -28,12 +28,15 @@ if TYPE_CHECKING:
     )
     from scenescope.lab.results import experiment, experiments
     from scenescope.library import (
+        annotate,
         evaluate,
         evaluate_structure,
         examples,
         export,
+        fit,
         open,
         open_run,
+        score_fit,
         serve,
         simulate,
         step,
@@ -42,6 +45,7 @@ if TYPE_CHECKING:
     )
 
 __all__ = ["UserError", "examples", "export", "open", "open_run", "serve", "simulate", "step", "structure", "track"]
+__all__ += ["annotate", "fit", "score_fit"]
 __all__ += ["evaluate", "evaluate_structure"]
 __all__ += ["experiment", "experiments"]
 __all__ += ["At", "Breakpoint", "Logger", "Tracker", "first_difference", "fork", "inquire"]

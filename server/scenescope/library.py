@@ -24,9 +24,13 @@ from scenescope.settings import resolve_settings
 from sgcore.inference import smoothing
 from sgcore.inference.filter import Filter
 from sgcore.presets import Settings, build_model
+from sgcore.scene import Scene
 
 if TYPE_CHECKING:
     from scenescope.evaluation.report import Evaluation, StructureTest
+    from scenescope.fitting.annotations import Annotator
+    from scenescope.fitting.comparison import FitComparison
+    from scenescope.fitting.fit import Fit
     from scenescope.posterior import StructureReport
 
 Location = str | PathLike[str]
@@ -127,10 +131,10 @@ def structure(
 
 
 def export(
-    source: Location | Sequence | Run,
+    source: Location | Sequence | Run | Scene,
     out: Location,
     *,
-    view: Kind = "figure",
+    view: Literal[Kind, "hierarchy"] = "figure",
     detections: Location | None = None,
     settings: Location | None = None,
     seed: int | None = None,
@@ -140,7 +144,16 @@ def export(
     """Writes a run or a scene as .png, .svg, .pdf, .dot, .mp4, .gif, .html or .csv. A scene is filtered as needed.
 
     Other keywords are the fields of `Order` (such as `frame`, `frames` and `stages`) and of `View`, or settings.
+    A room's labelled hierarchy is written as .json, .yaml, .glb, .gltf, .svg, .pdf, .png or .dot.
     """
+    from scenescope.rooms.export import is_room_export
+
+    named = Path() if isinstance(source, Run | Sequence | Scene) else Path(source)
+    if isinstance(source, Scene) or view == "hierarchy" or is_room_export(named, Path(out)):
+        if view not in ("figure", "hierarchy"):
+            raise UserError(f"A room has no view {view!r}. Its figure is the hierarchy: leave the view out.")
+        return _export_room(source, Path(out), progress, detections=detections, settings=settings, seed=seed, **options)
+
     from scenescope.publishing import footage, publish
     from scenescope.publishing.order import Order
 
@@ -172,6 +185,65 @@ def export(
                 reel = stack.enter_context(footage.filtering(sequence, chosen, seed or 0))
         publish.save(reel, order, out, stack.enter_context(progress_bars(progress)))
     return out
+
+
+def fit(
+    dataset: Location,
+    detections: Location | None = None,
+    out: Location | None = None,
+    *,
+    scenes: Iterable[str | int] = (),
+    preset: str = "default",
+    basis: str | None = None,
+    figure: Location | None = None,
+    workspace: Location | None = None,
+    progress: bool = False,
+) -> "Fit":
+    """Fits a preset to a detector, and writes the settings file `out`. `basis` is truth, annotations or detections."""
+    from scenescope.evaluation.figure import check_figure, save_figure
+    from scenescope.fitting import output
+    from scenescope.fitting.fit import fit_dataset
+    from scenescope.formats.dataset import open_dataset
+
+    if out is not None:
+        output.check_out(Path(out))
+    if figure is not None:
+        check_figure(Path(figure))
+    found = open_dataset(Path(dataset), _path(detections), only=scenes)
+    with progress_bars(progress, "scenes") as bars:
+        fitted = fit_dataset(found, _workspace(workspace), preset, basis, bars)
+    if out is not None:
+        output.save_settings(fitted, Path(out))
+    if figure is not None:
+        save_figure(output.figure_charts(fitted), Path(figure), output.FIGURE_COLUMNS)
+    return fitted
+
+
+def score_fit(
+    fitted: "Fit",
+    dataset: Location,
+    detections: Location | None = None,
+    *,
+    workers: int | None = None,
+    workspace: Location | None = None,
+    progress: bool = False,
+) -> "FitComparison":
+    """Tracks every scene before and after the fit, and tells those that it saw from those that it did not."""
+    from scenescope.fitting.comparison import compare
+    from scenescope.formats.dataset import open_dataset
+
+    found = open_dataset(Path(dataset), _path(detections))
+    with progress_bars(progress, "runs") as bars:
+        return compare(found, fitted.values, fitted.bases, _workspace(workspace), bars, workers)
+
+
+def annotate(
+    scene: Location | Sequence, detections: Location | None = None, *, workspace: Location | None = None
+) -> "Annotator":
+    """The annotations that the Fit page edits: outlier flags and supports of a scene in which nothing moves."""
+    from scenescope.fitting.annotations import Annotator
+
+    return Annotator(open(scene, detections), _workspace(workspace))
 
 
 def evaluate(
@@ -254,6 +326,24 @@ def serve(
     from scenescope.api import server
 
     server.serve([Path(path) for path in paths], detections=_path(detections), workspace=_path(workspace), **options)
+
+
+def _export_room(source: Location | Sequence | Run | Scene, out: Path, aloud: bool, **options: Any) -> Path:
+    from scenescope.publishing.order import Order
+    from scenescope.rooms.export import export_room
+    from scenescope.rooms.room import read_room, room_of
+
+    scale, up = options.pop("room_scale", None), options.pop("up", None)
+    look = Order("png", View(theme=options.pop("theme", "light")), scale=options.pop("scale", None))
+    for key, value in options.items():
+        if value != getattr(View, key, getattr(Order, key, None)):
+            raise UserError(f"{key} does not apply to a room's hierarchy. Leave it out.")
+    if isinstance(source, Run | Sequence) or (not isinstance(source, Scene) and find_run(Path(source))):
+        raise UserError(f"{out}: only a room can be written so. Give a room's file, or another kind of --out.")
+    room = room_of(source, out.stem) if isinstance(source, Scene) else read_room(Path(source), scale=scale, up=up)
+    _tell(room.notices, aloud)
+    export_room(room, out, look.view.theme, look.scale)
+    return out
 
 
 def _filter_settings(sequence: Sequence, file: Location | None, seed: int, overrides: Mapping[str, object]) -> Settings:

@@ -23,7 +23,6 @@ PARTS = {"sideways": SIDEWAYS, "depth": slice(DEPTH, DEPTH + 1), "rotation": ROT
 _USUAL = DefaultSettings()
 _LEAST_ROWS, _LEAST_SHARE = 3, 0.2  # of inliers; with fewer, a track says only that the detector failed
 _PRIOR_ROWS = 50
-_MOST_TAIL = 0.45
 _MOST_PATIENCE = 60.0
 _PRIOR_GAPS = 2
 
@@ -88,8 +87,8 @@ class DetectorFit:
         return replace(
             settings,
             **noises,
-            p_wide=min(float(tails[1]), _MOST_TAIL),
-            p_wild=min(float(tails[2]), _MOST_TAIL),
+            p_wide=float(tails[1]),
+            p_wild=float(tails[2]),
             p_outlier=_rate(after_good, _USUAL.p_outlier),
             p_turned=_rate(turned, _USUAL.p_turned),
             patience=float(np.clip(2 * np.quantile(absences, 0.99), _USUAL.patience, _MOST_PATIENCE)),

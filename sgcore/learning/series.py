@@ -15,14 +15,16 @@ import numpy as np
 from scipy.linalg.lapack import dpttrf, dpttrs
 from scipy.optimize import minimize
 
-from sgcore.arrays import Floats, Ints, log_sum_exp, sum_by
+from sgcore.arrays import Floats, Ints, log_sum_exp
 from sgcore.model.default.detector import WIDENINGS
 
-ROUNDS = 20
+ROUNDS = 16
+_MIXTURE_STEPS = 5  # in each round; they cost little, and the mixture is slow to settle
 _LEAST = 1e-5  # of any deviation: a detector may be perfect
 _DRIFT_SECONDS = (0.3, 8.0)  # a quicker drift cannot be told from noise, and a slower one counts as constant
 _PRIOR_ROWS = 10  # a track's own noise is the pooled, until it has about so many rows
 _PRIOR_TAIL_ROWS = 50
+_MOST_TAILS = (0.35, 0.15)  # beyond these, the wide part would be the usual one
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,7 +67,7 @@ def refinements(series: Series, tails: Floats) -> Iterator[Split]:
     split = Split(noise, np.ones(count), tails, noise, 2.0, np.zeros(0), np.zeros(0))
     precisions = np.full(len(series.errors), 0.25 / noise**2)
     for number in range(ROUNDS):
-        if number % 4 == 1:
+        if number % 3 == 1:
             split = _with_likeliest_drift(series, split, precisions)
         split, precisions = _with_likelier_noise(series, split, _Solution(series, split, precisions), tails)
         yield split
@@ -119,29 +121,34 @@ def _with_likeliest_drift(series: Series, split: Split, precisions: Floats) -> S
 
 
 def _with_likelier_noise(series: Series, split: Split, solution: _Solution, usual: Floats) -> tuple[Split, Floats]:
-    """One step on the mixture, judged on left-out rows as the filter judges new ones. Also the rows' precisions."""
+    """Some steps on the mixture, judged on left-out rows as the filter judges new ones. Also the rows' precisions."""
     (misses, doubts), channels = solution.left_out(), series.errors.shape[1]
-    squares = np.square(misses).sum(1)
-    white = WIDENINGS[:, None] ** 2 * np.square(split.noise * split.own_noise)[series.tracks]
-    variances = doubts + white
-    log_parts = np.log(split.tails)[:, None] - (squares / variances + channels * np.log(2 * np.pi * variances)) / 2
-    log_densities = log_sum_exp(log_parts, 0)
-    shares = np.exp(log_parts - log_densities)
+    squares, widenings = np.square(misses).sum(1), WIDENINGS[:, None] ** 2
+    noises, tails = split.noise * split.own_noise, split.tails
+    for _ in range(_MIXTURE_STEPS):
+        white = widenings * np.square(noises)[series.tracks]
+        variances = doubts + white
+        log_parts = np.log(tails)[:, None] - (squares / variances + channels * np.log(2 * np.pi * variances)) / 2
+        log_densities = log_sum_exp(log_parts, 0)
+        shares = np.exp(log_parts - log_densities)
+        tails = (shares.sum(1) + _PRIOR_TAIL_ROWS * usual) / (len(squares) + _PRIOR_TAIL_ROWS)
+        tails[1:] = np.minimum(tails[1:], _MOST_TAILS)
+        tails[0] = 1 - tails[1:].sum()
 
-    # The log density is level in a variance where these two sums are equal, so their ratio is a step towards that.
-    found = sum_by(series.tracks, (shares * white * squares / variances**2).sum(0))
-    due = sum_by(series.tracks, (shares * white / variances).sum(0)) * channels
-    log_noises = np.log(split.noise * split.own_noise) + np.log((found + 1e-6) / (due + 1e-6)).clip(-2, 2) * 0.7
-    trust = due / (due + _PRIOR_ROWS)
-    log_noise = max(float(np.average(log_noises, weights=trust + 1e-12)), np.log(_LEAST))
-    own_noise = np.exp(trust * (log_noises - log_noise)).clip(0.05, 20)
+        # The log density is level in a variance where these two sums are equal, so their ratio is a step towards that.
+        found = series.totals((shares * white * squares / variances**2).sum(0))
+        due = series.totals((shares * white / variances).sum(0)) * channels
+        log_noises = np.log(noises) + np.log((found + 1e-6) / (due + 1e-6)).clip(-2, 2) / 2
+        trust = due / (due + _PRIOR_ROWS)
+        log_noise = max(float(np.average(log_noises, weights=trust + 1e-12)), np.log(_LEAST))
+        noises = np.exp(log_noise + (trust * (log_noises - log_noise)).clip(-3, 3))
     fitted = replace(
         split,
         noise=float(np.exp(log_noise)),
-        own_noise=own_noise,
-        tails=(shares.sum(1) + _PRIOR_TAIL_ROWS * usual) / (len(squares) + _PRIOR_TAIL_ROWS),
+        own_noise=noises / np.exp(log_noise),
+        tails=tails,
         constants=solution.constants,
         constant_variances=solution.constant_variances,
         log_score=float(log_densities.sum()),
     )
-    return fitted, (shares / WIDENINGS[:, None] ** 2).sum(0) / np.square(fitted.noise * own_noise)[series.tracks]
+    return fitted, (shares / widenings).sum(0) / np.square(noises)[series.tracks]

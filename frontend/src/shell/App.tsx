@@ -1,6 +1,7 @@
 import { useComputed } from "@preact/signals";
 import { Landing, OpenScene, RunPage } from "../debugger/RunPage";
 import { EvaluatePage } from "../evaluate/EvaluatePage";
+import { FitPage } from "../fit/FitPage";
 import { LabPage } from "../lab/LabPage";
 import { PreviewPage } from "../scenes/PreviewPage";
 import { ScenesPage } from "../scenes/ScenesPage";
@@ -11,6 +12,7 @@ export function App() {
   const page = useComputed(() => route.value.page as Page).value;
   const run = useComputed(() => route.value.params.run).value;
   if (page === "run" && run) return <RunPage key={run} path={run} />;
+  if (page === "fit") return <FitPage />;
   if (page === "evaluate") return <EvaluatePage />;
   if (page === "open") return <OpenScene />;
   if (page === "lab") return <LabPage />;

@@ -7,13 +7,14 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import FileResponse, JSONResponse, PlainTextResponse
 from starlette.requests import ClientDisconnect
 
+from scenescope.api.annotating import Desk
 from scenescope.api.catalogue import Catalogue
 from scenescope.api.derived import Derived
 from scenescope.api.guard import Guard
 from scenescope.api.library import Library
 from scenescope.api.previews import preview_of
 from scenescope.api.problems import describe
-from scenescope.api.routes import Services, drafts, evaluate, exports, lab, logging, runs, scenes, socket, uploads
+from scenescope.api.routes import Services, drafts, evaluate, exports, fit, lab, logging, runs, scenes, socket, uploads
 from scenescope.api.worker import Workers
 from scenescope.errors import UserError
 
@@ -29,11 +30,11 @@ _PAGE_HEADERS = {
 def create_app(library: Library, workers: Workers, token: str, ticket: str | None = None) -> FastAPI:
     app = FastAPI(title="Scenescope", openapi_url="/api/openapi.json", docs_url=None, redoc_url=None)
     previews = Derived(library, lambda _, sequence: preview_of(sequence), capacity=512)
-    app.state.services = Services(library, previews, Catalogue(library, workers))
+    app.state.services = Services(library, previews, Catalogue(library, workers), Desk(library))
     app.add_middleware(Guard, token=token, ticket=ticket)
     for error in (UserError, OSError, RequestValidationError, ClientDisconnect):
         app.add_exception_handler(error, _refuse)
-    for topic in (scenes, lab, uploads, runs, drafts, socket, evaluate, exports, logging):
+    for topic in (scenes, lab, uploads, runs, drafts, socket, fit, evaluate, exports, logging):
         app.include_router(topic.router, prefix="/api")
     app.get("/", include_in_schema=False)(_page)
     app.get("/api/health")(_health)

@@ -13,6 +13,8 @@ from pydantic_core import core_schema
 _MODULES = (
     "scenescope.api.messages",
     "scenescope.api.evaluating",
+    "scenescope.api.annotating",
+    "scenescope.api.fitting",
     "scenescope.api.routes.lab",
     "scenescope.lab.results",
 )

@@ -10,6 +10,8 @@ import typer
 from scenescope.cli.evaluate import evaluate
 from scenescope.cli.experiment import experiment
 from scenescope.cli.export import export
+from scenescope.cli.fit import fit
+from scenescope.cli.grammar import grammar
 from scenescope.cli.serve import serve
 from scenescope.cli.simulate import simulate
 from scenescope.cli.structure import structure
@@ -17,8 +19,9 @@ from scenescope.cli.track import track
 from scenescope.errors import UserError
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-for command in (serve, track, structure, export, simulate, experiment, evaluate):
+for command in (serve, track, structure, export, simulate, experiment, fit, evaluate):
     app.command()(command)
+app.add_typer(grammar, name="grammar")
 
 
 @app.callback(invoke_without_command=True)

@@ -50,7 +50,7 @@ class Annotator:
         if not any(each.detections for each in sequence.observations()):
             raise UserError(f"{sequence.name} has no detections to annotate. Choose a detector's results.")
         self.sequence, self.path = sequence, annotation_file.path_for(sequence, workspace)
-        self._cameras, self._ids = cameras_of(sequence), np.array([each.frame for each in sequence.observations()])
+        self.cameras, self._ids = cameras_of(sequence), np.array([each.frame for each in sequence.observations()])
         self._matched: tuple[object, list[Sightings]] = (None, [])
 
     @property
@@ -101,11 +101,11 @@ class Annotator:
         return flags
 
     def in_world(self, sightings: Sightings) -> Pose:
-        return self._cameras[sightings.frames] @ sightings.seen
+        return self.cameras[sightings.frames] @ sightings.seen
 
     def track(self, sightings: Sightings, T_world_box: Pose) -> Track:
         """Its errors, if that is its true pose."""
-        truth = self._cameras[sightings.frames].inverse() @ T_world_box[None]
+        truth = self.cameras[sightings.frames].inverse() @ T_world_box[None]
         return replace(sightings, truth=truth).track(self.sequence)
 
     def poses(self, annotations: Annotations) -> dict[str, Pose]:
@@ -143,8 +143,8 @@ class Annotator:
         frames = [(at, each.detections) for at, each in enumerate(self.sequence.observations()) if each.detections]
         kinds = np.array([kind for _, found in frames for kind in found.kinds])
         indices = np.repeat([at for at, _ in frames], [len(found) for _, found in frames])
-        seen = self._cameras[indices] @ Pose.concatenate([found.poses for _, found in frames])
-        scene, poses = self.sequence.scene, {}
+        seen = self.cameras[indices] @ Pose.concatenate([found.poses for _, found in frames])
+        scene, poses = self.sequence.scene, dict[str, Pose]()
         for kind in dict.fromkeys(item.kind for item in scene.objects):
             alike = [item for item in scene.objects if item.kind == kind and item is not scene.table]
             poses |= _clustered(seen[kinds == kind], alike)

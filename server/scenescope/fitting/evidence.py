@@ -36,7 +36,7 @@ class Evidence:
     flags: list[Bools] | None = None  # for each track, the annotated outliers
 
     @staticmethod
-    def of(sequence: Sequence, workspace: Path, basis: Basis | None = None) -> "Evidence":
+    def of(sequence: Sequence, workspace: Path, basis: str | None = None) -> "Evidence":
         """On the best basis that the scene has, unless one is asked for."""
         if not any(each.detections for each in sequence.observations()):
             raise UserError("It has no detections. Give a results file with --detections.")
@@ -91,7 +91,7 @@ class Evidence:
 
 def marked(scenes: list[Evidence]) -> list[Track]:
     """Every track with its outliers marked: as they were annotated or, failing that, by bounds common to all."""
-    flags = [flags for each in scenes for flags in each.flags or [None] * len(each.tracks)]
+    flags = [each.flags[place] if each.flags else None for each in scenes for place in range(len(each.tracks))]
     return [
         track if flag is None else replace(track, misplaced=flag & ~track.turned, turned=flag & track.turned)
         for track, flag in zip(gated([track for each in scenes for track in each.tracks]), flags, strict=True)

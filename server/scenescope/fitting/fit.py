@@ -23,14 +23,18 @@ from sgcore.presets import DEFAULT_PRESET, PRESETS, Settings
 LEAST_INLIERS = 20
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Fit:
     values: dict[str, Any]  # the settings that were fitted, rounded as they are written
     detector_name: str
     bases: dict[str, Basis]  # by scene
     detector: DetectorFit
     thesis: ThesisFit | None
+    labels: dict[str, str]  # the nicer names of classes
     notices: tuple[str, ...] = ()
+
+    def __repr__(self) -> str:
+        return f"<Fit of {self.detector_name} on {len(self.bases)} scenes: {self.values}>"
 
     @cached_property
     def settings(self) -> Settings:
@@ -45,7 +49,7 @@ def fit_dataset(
     dataset: Dataset,
     workspace: Path,
     preset: str = DEFAULT_PRESET,
-    basis: Basis | None = None,
+    basis: str | None = None,
     progress: Progress = unheard,
 ) -> Fit:
     """A scene that cannot be read stops it, since a fit to fewer scenes than were meant would pass for right."""
@@ -83,7 +87,7 @@ def fit_scenes(scenes: list[Evidence], preset: str, detector_name: str, progress
     if (inliers := sum(int(each.inliers.sum()) for each in detector.usable)) < LEAST_INLIERS:
         raise UserError(
             f"Only {inliers} of {sum(len(each.times) for each in tracks):,} detections are near their object, and a "
-            f"fit needs {LEAST_INLIERS}. Give more frames; or check the units, and that the results are of these scenes."
+            f"fit needs {LEAST_INLIERS}. Give more frames, or check the units and that these are the scenes' results."
         )
     with threadpool_limits(1, "blas"):  # the matrices are small
         thesis = fit_thesis([each.sequence for each in scenes], tracks=tracks) if preset == "thesis" else None
@@ -92,7 +96,8 @@ def fit_scenes(scenes: list[Evidence], preset: str, detector_name: str, progress
     values = {key: _rounded(value) for key, value in asdict(settings).items() if value != usual[key]}
     if len(scenes) == 1 and not thesis:
         notices.append("One scene cannot tell the detector's bias from the scene's, so little is corrected. Give more.")
-    return Fit({"preset": preset} | values, detector_name, bases, detector, thesis, tuple(notices))
+    labels = {item.kind: item.label for each in scenes for item in each.sequence.scene.objects if item.label}
+    return Fit({"preset": preset} | values, detector_name, bases, detector, thesis, labels, tuple(notices))
 
 
 def _default_settings(scenes: list[Evidence], detector: DetectorFit, progress: Progress) -> DefaultSettings:

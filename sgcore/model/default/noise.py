@@ -129,7 +129,8 @@ class Noise:
     def _log_slowness(self) -> Floats:
         """Residuals show only how fast the drift changes. Large drifts are also slow, and small ones quick;
         but a drift is taken for small only if the objects' tilts could have shown otherwise."""
-        return _SLOWNESS * self.is_calibrated * np.minimum(self.log_drift - _LARGE_LOG_DRIFT, 0)
+        is_judged = self.is_calibrated & np.isnan(self.stated_drift)
+        return _SLOWNESS * is_judged * np.minimum(self.log_drift - _LARGE_LOG_DRIFT, 0)
 
     @property
     def bias_sigmas(self) -> Floats:

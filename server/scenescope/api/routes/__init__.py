@@ -6,6 +6,7 @@ from typing import Annotated
 from fastapi import Depends
 from starlette.requests import HTTPConnection
 
+from scenescope.api.annotating import Desk
 from scenescope.api.catalogue import Catalogue
 from scenescope.api.derived import Derived
 from scenescope.api.library import Library
@@ -17,6 +18,7 @@ class Services:
     library: Library
     previews: Derived[Preview]
     catalogue: Catalogue
+    desk: Desk
 
 
 async def _services(connection: HTTPConnection) -> Services:

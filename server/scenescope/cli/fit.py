@@ -1,0 +1,56 @@
+"""`scenescope fit`: fit a preset to a detector, and write the settings file."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from scenescope.cli import options
+
+
+def fit(
+    dataset: Annotated[Path, typer.Argument(help="A folder of scenes, or one scene.")],
+    out: Annotated[Path, typer.Option(metavar="SETTINGS_FILE", help="The YAML file to write, for --settings.")],
+    detections: options.Detections = None,
+    scenes: Annotated[str, typer.Option(metavar="48,49", help="Fit on only these scenes.", show_default=False)] = "",
+    preset: Annotated[str, typer.Option(metavar="default|thesis", help="The model to fit.")] = "default",
+    basis: Annotated[
+        str | None,
+        typer.Option("--from", metavar="truth|annotations|detections", help="By default, the best that there is."),
+    ] = None,
+    score: Annotated[
+        bool, typer.Option("--score", help="Then track every scene before and after, those that --scenes left out too.")
+    ] = False,
+    figure: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Draw the residuals and the convergence as .png, .svg or .pdf.")
+    ] = None,
+    workspace: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Holds the annotations; by default ~/.scenescope.")
+    ] = None,
+) -> None:
+    """Measure a detector's bias, noise, tails, outliers and misses, and write them as settings.
+
+    It goes by ground truth; failing that, by annotations from the Fit page; failing those, by the detections alone.
+    """
+    from scenescope import library
+    from scenescope.fitting.settings_text import facts
+
+    chosen = [name.strip() for name in scenes.split(",") if name.strip()]
+    fitted = library.fit(
+        dataset,
+        detections,
+        out,
+        scenes=chosen,
+        preset=preset,
+        basis=basis,
+        figure=figure,
+        workspace=workspace,
+        progress=True,
+    )
+    sys.stderr.writelines(f"{line}\n" for line in (*fitted.notices, *facts(fitted)))
+    print(out, *filter(None, [figure]), sep="\n", flush=True)
+    if score:
+        comparison = library.score_fit(fitted, dataset, detections, workspace=workspace, progress=True)
+        sys.stderr.writelines(f"Not scored: {problem}\n" for problem in comparison.problems)
+        print(comparison.as_text())

@@ -1,0 +1,47 @@
+"""Writing a fit's settings file and its figure."""
+
+from itertools import count
+from pathlib import Path
+
+from filelock import FileLock
+
+from scenescope.errors import UserError
+from scenescope.figures.chart import Chart
+from scenescope.files import replacing
+from scenescope.fitting import charts
+from scenescope.fitting.fit import Fit
+from scenescope.fitting.settings_text import MARK, settings_text
+
+FIGURE_COLUMNS = 2
+
+
+def check_out(out: Path) -> None:
+    """Before any work. An earlier fit may be replaced, but never a scene file or settings that someone wrote."""
+    if out.is_dir() or out.suffix.lower() == ".json":
+        raise UserError(f"{out}: the settings are written as YAML, with comments. Give a file such as fitted.yaml.")
+    if out.exists() and out.stat().st_size:
+        with out.open("rb") as file:
+            if MARK.encode() not in file.readline(200):
+                raise UserError(f"{out} exists and is not an earlier fit. Choose another name, or remove it.")
+
+
+def save_settings(fit: Fit, out: Path) -> None:
+    check_out(out)
+    out.parent.mkdir(parents=True, exist_ok=True)
+    with replacing(out) as partial:
+        partial.write_text(settings_text(fit), "utf-8")
+
+
+def keep_settings(text: str, folder: Path, stem: str) -> Path:
+    """Under a name that is free, unless the same text is there already."""
+    folder.mkdir(parents=True, exist_ok=True)
+    with FileLock(folder / ".lock"):
+        paths = (folder / f"{stem}{f'-{number}' if number > 1 else ''}.yaml" for number in count(1))
+        path = next(each for each in paths if not each.exists() or each.read_bytes() == text.encode())
+        with replacing(path) as partial:
+            partial.write_bytes(text.encode())
+    return path
+
+
+def figure_charts(fit: Fit) -> list[Chart]:
+    return [*charts.residual_charts(fit), *charts.convergence_charts(fit), *charts.bias_charts(fit)]
