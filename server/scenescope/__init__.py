@@ -43,11 +43,17 @@ if TYPE_CHECKING:
         structure,
         track,
     )
+    from scenescope.rooms.grammars import learn_grammar, open_grammar, parse_room
+    from scenescope.rooms.scoring import evaluate_grammar
+    from scenescope.rooms.generated import example_rooms
+    from scenescope.rooms.room import open_room
 
 __all__ = ["UserError", "examples", "export", "open", "open_run", "serve", "simulate", "step", "structure", "track"]
 __all__ += ["annotate", "fit", "score_fit"]
 __all__ += ["evaluate", "evaluate_structure"]
+__all__ += ["evaluate_grammar", "learn_grammar", "open_grammar", "parse_room"]
 __all__ += ["experiment", "experiments"]
+__all__ += ["example_rooms", "open_room"]
 __all__ += ["At", "Breakpoint", "Logger", "Tracker", "first_difference", "fork", "inquire"]
 __all__ += ["ChangeSettings", "DropDetections", "EditDetections", "RuleEdge"]
 
@@ -58,7 +64,18 @@ def __getattr__(name: str) -> object:
     """The functions load on first use, so that the command line does not wait for NumPy to print its help."""
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    homes = (import_module(f"scenescope.{module}") for module in ("library", "debugging", "lab.results"))
+    homes = (
+        import_module(f"scenescope.{module}")
+        for module in (
+            "library",
+            "debugging",
+            "lab.results",
+            "rooms.grammars",
+            "rooms.scoring",
+            "rooms.room",
+            "rooms.generated",
+        )
+    )
     return next(getattr(home, name) for home in homes if hasattr(home, name))
 
 

@@ -161,7 +161,7 @@ class RuleEnergy:
         return -self.structure.weight * float(np.log((kernels[alike].sum() + 2 * of_any) / (len(alike) + 2) / chance))
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Given:
     """A user's group that no rule describes. It holds its children as the room would."""
 

@@ -70,8 +70,8 @@ def example_of(scene: Scene, method: Method) -> Example:
         return [joined(member.label, children, member.is_object)]
 
     grouped = {leaf for members in leaves.values() for leaf in members}
-    loose = [item.name for index, item in enumerate(scene.objects) if index not in grouped]
-    top = [node for member in (*scene.hierarchy, *loose) for node in read(member)]
+    top = [node for group in scene.hierarchy for node in read(group)]
+    top += [node for leaf in range(len(scene.objects)) if leaf not in grouped for node in terminal((leaf,))]
     if method == "hierarchy" and all(node.is_object for node in top):
         is_shell = room.holds_shell(pieces)
         objects = [node for node in top if not is_shell[node.things[0]]]

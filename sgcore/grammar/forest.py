@@ -1,6 +1,7 @@
 """Extremely randomised trees as plain arrays. scikit-learn grows them; NumPy alone reads them."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -8,6 +9,7 @@ from sgcore.arrays import Floats, Ints
 
 LEAF = -1
 _TREES = 128
+Tree = tuple[Ints, Floats, Ints]  # one tree's features, thresholds and targets
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,6 +20,11 @@ class Forest:
     features: Ints  # LEAF at a leaf
     thresholds: Floats
     targets: Ints  # a branch's distance to its other side, or a leaf's label
+
+    @staticmethod
+    def of(trees: list[Tree]) -> "Forest":
+        lengths = np.array([len(targets) for *_, targets in trees])
+        return Forest(lengths.cumsum() - lengths, *map(np.concatenate, zip(*trees, strict=True)))
 
     @staticmethod
     def grow(features: Floats, labels: Ints) -> "Forest":
@@ -32,8 +39,13 @@ class Forest:
             trees.append(
                 (np.where(is_leaf, LEAF, tree.feature), np.where(is_leaf, 0, tree.threshold.round(3)), targets)
             )
-        lengths = np.array([len(targets) for *_, targets in trees])
-        return Forest(lengths.cumsum() - lengths, *map(np.concatenate, zip(*trees, strict=True)))
+        return Forest.of(trees)
+
+    def trees(self) -> list[Tree]:
+        arrays: list[Any] = [
+            np.split(array, self.roots[1:]) for array in (self.features, self.thresholds, self.targets)
+        ]
+        return list(zip(*arrays, strict=True))
 
     def votes(self, features: Floats, labels: int) -> Floats:
         """(labels, N): each label's share of the trees."""

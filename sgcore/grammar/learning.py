@@ -20,11 +20,15 @@ _CHANCE_PAIRS = 2000
 _MOST_RELATIONS = 1500  # kept for one rule
 
 
+class NothingLabelled(ValueError):
+    """No object in the rooms has a label."""
+
+
 def learn(rooms: Sequence[Scene], method: Method = "hierarchy", terms: Terms = "default") -> Grammar:
     """A room's own hierarchy is followed where it has one; elsewhere groups are derived and named after anchors."""
     examples = [example for room in rooms if (example := example_of(room, method)).top]
     if not examples:
-        raise ValueError("no object in these rooms has a label")
+        raise NothingLabelled
     labelled = [[label for label in example.labels if label is not None] for example in examples]
     is_labelled = np.array([label is not None for example in examples for label in example.labels])
     names, labels = np.unique([label for room in labelled for label in room], return_inverse=True)
@@ -96,7 +100,8 @@ def _rule(label: str, is_object: bool, uses: dict[Example, list[Node]], counts: 
 
 
 def _chance_relations(examples: Sequence[Example]) -> Floats:
-    rng, relations = np.random.default_rng(0), [np.zeros((features.RELATION, 0))]
+    rng = np.random.default_rng(0)
+    relations: list[Floats] = [np.zeros((features.RELATION, 0))]
     for things in map(_without_shell, examples):
         if len(things) > 1:
             # Anchors are bulky, so chance must offer bulky ones too.

@@ -127,7 +127,7 @@ class _Joiner:
 
     def _no_larger_than_a_thing(self, atoms: list[Atom]) -> list[Atom]:
         fits = np.log(self._boxes(atoms).size) < np.quantile(self.sizes.outlines[:3], 0.97, 1, keepdims=True) + 0.5
-        return [atom for atom, it_fits in zip(atoms, fits.all(0), strict=True) if it_fits]
+        return [atoms[index] for index in np.flatnonzero(fits.all(0))]
 
     def _joined(self, groups: Sequence[Sequence[Atom]], log_odds: Floats) -> list[Atom]:
         """Joining gains the joints' odds, and whatever the union is more like a whole thing than its parts are."""

@@ -18,3 +18,5 @@ RoomScale = Annotated[
     float | None, typer.Option("--room-scale", metavar="FACTOR", help="Multiplies a glTF, COLLADA or OBJ room's size.")
 ]
 Up = Annotated[str | None, typer.Option(metavar="AXIS", help="Which way is up in such a room, as +y or +z.")]
+Workers = Annotated[int | None, typer.Option(metavar="N", help="Local processes; by default one a core.")]
+Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Work on this Dask cluster.")]
