@@ -18,25 +18,28 @@ def cheapest_cover(sets: Sequence[Sequence[int]], energies: Floats) -> Ints:
 
 
 def cheapest_counted_cover(
-    sets: Sequence[Sequence[int]], energies: Floats, labels: Sequence[Sequence[int]], counts: Cardinality
+    sets: Sequence[Sequence[int]], energies: Floats, labels: Sequence[Sequence[int]], counts: Cardinality, most: Ints
 ) -> Ints:
-    """Each set brings `labels`. Per label, further variables choose a count up to MANY and an excess over it."""
+    """Each set brings `labels`, and no cover more than `most` of each.
+
+    Per label, further variables choose a count up to MANY and an excess over it.
+    """
     present = np.unique(np.array([label for some in labels for label in some], int))
     if not len(present):
         return cheapest_cover(sets, energies)
     brought, each = _incidence(labels), sparse.eye_array(len(present))
-    most = np.minimum(brought.sum(1), len({leaf for some in sets for leaf in some}))
+    most, excess = most[present], np.maximum(most[present] - MANY, 0.0)
     covered, states = _incidence(sets), np.arange(MANY + 1)
     rows = sparse.block_array([
         [covered, None, None],
         [None, sparse.kron(np.ones((1, MANY + 1)), each), None],  # one count is chosen,
         [brought, sparse.kron(-states[None], each), -each],  # it is the number brought,
-        [None, sparse.kron((states == MANY)[None], sparse.diags_array(-most)), each],  # and only MANY has an excess.
+        [None, sparse.kron((states == MANY)[None], sparse.diags_array(-excess)), each],  # and only MANY has an excess.
     ])  # fmt: skip
     lengths = [covered.shape[0], *[len(present)] * 3]
     constraint = LinearConstraint(rows, np.repeat([1, 1, 0, -np.inf], lengths), np.repeat([1, 1, 0, 0], lengths))
     costs = np.concatenate([energies, counts.energies[:, present].ravel(), counts.further[present]])
-    limits = np.concatenate([np.ones(len(sets)), (states[:, None] <= most).ravel(), most])
+    limits = np.concatenate([np.ones(len(sets)), (states[:, None] <= most).ravel(), excess])
     return _solve(costs, constraint, limits, len(sets))
 
 

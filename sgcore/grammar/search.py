@@ -44,13 +44,15 @@ def search(problem: Problem, kind: RoomType, beam: Beam, progress: Progress) -> 
     outlooks = problem.allowed + prices[:, [problem.thing_of[atom.leaves[0]] for atom in problem.atoms]]
     chart = Chart(structure, beam)
     chart.add(_terminals(problem, outlooks, beam))
+    offered = Counter(item.label for item in chart.items())
     _fill(problem, chart, progress)
 
     progress("Choosing the hierarchy", 0, 0)
     items, columns = chart.items(), {label: index for index, label in enumerate(grammar.terminals)}
     brought = [[columns[label] for label in item.terminals if label in columns] for item in items]
     energies = np.array([item.energy + structure.top_level(item.label) for item in items])
-    chosen = cheapest_counted_cover([problem.leaves(item.leaves) for item in items], energies, brought, census)
+    sets, most = [problem.leaves(item.leaves) for item in items], np.array([offered[label] for label in columns])
+    chosen = cheapest_counted_cover(sets, energies, brought, census, most)
     counts = Counter(label for index in chosen for label in brought[index])
     terms = Terms(
         derivation=float(np.log(grammar.rooms / kind.rooms)) + sum(structure.top_level(items[i].label) for i in chosen),
