@@ -3,7 +3,9 @@ import type { Folder, Landing, Outline, PresetForm, Preview, Recipe, RunCard, Sc
 import { unpack } from "./wire";
 
 /** The server answered, and said no; asking again will not help. */
-export class Refusal extends Error {}
+export class Refusal extends Error {
+  status?: number;
+}
 
 export const apiUrl = (path: string, params: Params = {}) => `api/${path}?${queryOf(params)}`;
 
@@ -13,7 +15,8 @@ export async function request(path: string, params: Params = {}, init: RequestIn
   });
   if (response.ok) return response;
   const body = await response.json().catch(() => ({}));
-  throw new Refusal(body.detail ?? `The server failed (${response.status}); its terminal says why.`);
+  const message = body.detail ?? `The server failed (${response.status}); its terminal says why.`;
+  throw Object.assign(new Refusal(message), { status: response.status });
 }
 
 async function get<Answer>(path: string, params?: Params): Promise<Answer> {

@@ -3,6 +3,7 @@ import { Landing, OpenScene, RunPage } from "../debugger/RunPage";
 import { EvaluatePage } from "../evaluate/EvaluatePage";
 import { FitPage } from "../fit/FitPage";
 import { LabPage } from "../lab/LabPage";
+import { RoomsPage } from "../rooms/RoomsPage";
 import { PreviewPage } from "../scenes/PreviewPage";
 import { ScenesPage } from "../scenes/ScenesPage";
 import { type Page, route } from "./route";
@@ -14,6 +15,7 @@ export function App() {
   if (page === "run" && run) return <RunPage key={run} path={run} />;
   if (page === "fit") return <FitPage />;
   if (page === "evaluate") return <EvaluatePage />;
+  if (page === "rooms") return <RoomsPage />;
   if (page === "open") return <OpenScene />;
   if (page === "lab") return <LabPage />;
   if (page === "preview") return <PreviewPage />;

@@ -17,6 +17,14 @@ export const GLOSSARY = {
   "Log odds": "The logarithm of how many times likelier the first is than the second.",
   nats: "Natural logarithms of a probability ratio: 1 nat is 2.7 times as likely, and 7 nats a thousand times.",
   world: "Rests on nothing: the object floats, is held, or stands on something that is not tracked.",
+  Grammar: "What rooms, groups and objects are made of, and how large and where each member usually is.",
+  confidence: "The parser's probability for this label, among those that the grammar knows.",
+  Energy:
+    "Minus the log probability, against chance. A parse has the least total, so negative terms speak for a label.",
+  derivation: "How often the grammar has seen this label formed in this way.",
+  cardinality: "How usual the numbers of its members are.",
+  geometry: "How well its size and height fit the label.",
+  spatial: "How usual its members' places are, beside one another.",
 };
 
 export function Term({ name }: { name: keyof typeof GLOSSARY }) {

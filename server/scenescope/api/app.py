@@ -14,7 +14,20 @@ from scenescope.api.guard import Guard
 from scenescope.api.library import Library
 from scenescope.api.previews import preview_of
 from scenescope.api.problems import describe
-from scenescope.api.routes import Services, drafts, evaluate, exports, fit, lab, logging, runs, scenes, socket, uploads
+from scenescope.api.routes import (
+    Services,
+    drafts,
+    evaluate,
+    exports,
+    fit,
+    lab,
+    logging,
+    rooms,
+    runs,
+    scenes,
+    socket,
+    uploads,
+)
 from scenescope.api.worker import Workers
 from scenescope.errors import UserError
 
@@ -34,7 +47,7 @@ def create_app(library: Library, workers: Workers, token: str, ticket: str | Non
     app.add_middleware(Guard, token=token, ticket=ticket)
     for error in (UserError, OSError, RequestValidationError, ClientDisconnect):
         app.add_exception_handler(error, _refuse)
-    for topic in (scenes, lab, uploads, runs, drafts, socket, fit, evaluate, exports, logging):
+    for topic in (scenes, lab, uploads, runs, drafts, socket, fit, evaluate, exports, logging, rooms):
         app.include_router(topic.router, prefix="/api")
     app.get("/", include_in_schema=False)(_page)
     app.get("/api/health")(_health)

@@ -9,6 +9,7 @@ from scenescope.api.messages import Folder, Landing, Place
 from scenescope.builtin import builtin_scenes
 from scenescope.errors import UserError
 from scenescope.formats import FoundScene
+from scenescope.rooms import store
 from scenescope.runs.header import find_run
 from scenescope.sequence import Sequence
 
@@ -35,7 +36,8 @@ class Library:
     def scenes(self, below: Path | None = None) -> list[FoundScene]:
         roots = [below] if below else [*self.builtin, *self.paths, self.workspace]
         found = (scene for root in roots if not find_run(root) for scene in formats.discover(root, self.access))
-        return list({scene.path.resolve(): scene for scene in found}.values())
+        rooms = self.workspace / store.FOLDER  # the Rooms page lists these
+        return list({scene.path.resolve(): scene for scene in found if not scene.path.is_relative_to(rooms)}.values())
 
     def landing(self) -> Landing:
         if len(self.paths) == 1 and find_run(self.paths[0]):

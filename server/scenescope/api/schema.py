@@ -12,6 +12,7 @@ from pydantic_core import core_schema
 # Every dataclass that these define is a message, with all that it holds. No two may share a name.
 _MODULES = (
     "scenescope.api.messages",
+    "scenescope.api.room_messages",
     "scenescope.api.evaluating",
     "scenescope.api.annotating",
     "scenescope.api.fitting",

@@ -4,7 +4,7 @@ import atexit
 import gc
 import math
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -12,15 +12,17 @@ from scenescope.cli import options
 from scenescope.errors import UserError
 from scenescope.figures.view import DEFAULT_LAYERS, LAYERS, Kind, Mode, Theme, View
 
+_OUT_HELP = "Ending in .png, .svg, .pdf, .dot, .mp4, .gif, .html or .csv; for a room, also .json, .yaml, .glb or .gltf."
 _LAYERS_HELP = f"Separated by commas, from: {', '.join(LAYERS)}. With a leading +, added to the usual ones."
 
 
 def export(
-    source: Annotated[Path, typer.Argument(metavar="SCENE_OR_RUN", help="A run, a scene file or a scene's folder.")],
-    out: Annotated[
-        Path, typer.Option(metavar="FILE", help="Ending in .png, .svg, .pdf, .dot, .mp4, .gif, .html or .csv.")
-    ],
-    view: Annotated[Kind, typer.Option(help="figure: the camera view beside the likeliest structures.")] = View.kind,
+    source: Annotated[Path, typer.Argument(metavar="SCENE_OR_RUN", help="A run, a scene or a room.")],
+    out: Annotated[Path, typer.Option(metavar="FILE", help=_OUT_HELP)],
+    view: Annotated[
+        Literal[Kind, "hierarchy"],
+        typer.Option(help="figure: the camera view beside the likeliest structures. hierarchy: a room's groups."),
+    ] = View.kind,
     frame: Annotated[
         int | None, typer.Option(metavar="N", help="The source's own id. By default the last that has an image.")
     ] = None,
@@ -61,8 +63,10 @@ def export(
     particles: options.Particles = None,
     sweeps: options.Sweeps = None,
     seed: Annotated[int | None, typer.Option(min=0, metavar="S", help="The same seed gives the same result.")] = None,
+    room_scale: options.RoomScale = None,
+    up: options.Up = None,
 ) -> None:
-    """Write a run or a scene as a figure, a video, a page that plays offline, or a table of tracks."""
+    """Write a run or a scene as a figure, a video, a page that plays offline, or a table; or a room's hierarchy."""
     # A still is mostly imports, and the collector's passes over what they make would add a quarter to its time.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
@@ -101,6 +105,8 @@ def export(
         preset=preset,
         particles=particles,
         sweeps=sweeps,
+        room_scale=room_scale,
+        up=up,
     )
     print(written)
 

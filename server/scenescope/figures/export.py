@@ -27,14 +27,14 @@ def render(moment: Moment, view: View, file_format: str, scale: float | None = N
     _check_choices(moment, view, wants_trees=view.kind == "structure" or file_format == "dot")
     if file_format == "dot":
         return structures.to_dot(moment, view.trees, view.names).encode()
-    return _printed(sheets.design(view, [moment])(moment), view, file_format, scale)
+    return printed(sheets.design(view, [moment])(moment), view, file_format, scale)
 
 
 def render_panels(
     moments: list[Moment], captions: list[str], view: View, file_format: str, scale: float | None = None
 ) -> bytes:
     sheet = sheets.tiled(list(map(sheets.design(view, moments), moments)), captions)
-    return _printed(sheet, view, file_format, scale or 1)
+    return printed(sheet, view, file_format, scale or 1)
 
 
 def render_timeline(
@@ -44,7 +44,7 @@ def render_timeline(
     return saved(lambda figure: plot_timeline(figure, timeline, palette, marked, ink), view.theme, file_format, scale)
 
 
-def _printed(sheet: Sheet, view: View, file_format: str, scale: float | None) -> bytes:
+def printed(sheet: Sheet, view: View, file_format: str, scale: float | None) -> bytes:
     if file_format != "png":
         return saved(lambda figure: paint_sheet(figure, sheet), view.theme, file_format, scale)
     with styled(view.theme):  # as a video's frame, since matplotlib is slow to enlarge a photo

@@ -61,7 +61,7 @@ class Tree:
 
 
 @dataclass(frozen=True)
-class _Member:
+class Member:
     name: str
     label: str
     colour: str
@@ -71,28 +71,39 @@ class _Member:
 def likeliest_trees(moment: Moment, count: int, names: bool = True) -> list[Tree]:
     """A structure has the same layout whenever it comes up, with siblings in the scene's order."""
     return [
-        Tree(rank, probability, _layout(members))
+        Tree(rank, probability, layout_of(members))
         for rank, (probability, members) in enumerate(_members(moment, count, names), 1)
     ]
 
 
 def to_dot(moment: Moment, count: int, names: bool = True) -> str:
     """One cluster for each structure, labelled with its probability."""
-    graph = graphviz.Digraph(
-        "structures",
+    graph = new_graph("structures")
+    for rank, (probability, members) in enumerate(_members(moment, count, names), 1):
+        cluster = graphviz.Digraph(f"cluster_{rank}", graph_attr={"label": percent(probability)})
+        add_tree(cluster, members, f"s{rank}_")
+        graph.subgraph(cluster)
+    return graph.source
+
+
+def new_graph(name: str) -> graphviz.Digraph:
+    return graphviz.Digraph(
+        name,
         graph_attr=_GRAPH_STYLE | {"fontname": "Helvetica"},
         node_attr={"shape": "box", "style": "rounded,filled", "fontname": "Helvetica", "penwidth": "0"},
         edge_attr={"color": GUIDE_COLOUR},
     )
-    for rank, (probability, members) in enumerate(_members(moment, count, names), 1):
-        cluster = graphviz.Digraph(f"cluster_{rank}", graph_attr={"label": percent(probability)})
-        ids = {member.name: f"s{rank}_{index}" for index, member in enumerate(members)}
-        for member in members:
-            label = graphviz.escape(member.label.replace("&", "&amp;"))  # Graphviz reads entities in any label
-            cluster.node(ids[member.name], label, fillcolor=member.colour, fontcolor=ink_on(member.colour))
-        cluster.edges((ids[member.parent], ids[member.name]) for member in members if member.parent is not None)
-        graph.subgraph(cluster)
-    return graph.source
+
+
+def add_tree(graph: graphviz.Digraph, members: tuple[Member, ...], prefix: str) -> None:
+    ids = {member.name: f"{prefix}{index}" for index, member in enumerate(members)}
+    for member in members:
+        graph.node(ids[member.name], dot_text(member.label), fillcolor=member.colour, fontcolor=ink_on(member.colour))
+    graph.edges((ids[member.parent], ids[member.name]) for member in members if member.parent is not None)
+
+
+def dot_text(text: str) -> str:
+    return graphviz.escape(text.replace("&", "&amp;"))  # Graphviz reads entities in any label
 
 
 def percent(probability: float) -> str:
@@ -104,16 +115,16 @@ def percent(probability: float) -> str:
     return f"{probability:.0%}" if 0.095 <= probability <= 0.99 or probability > 0.999 else f"{probability:.1%}"
 
 
-def _members(moment: Moment, count: int, names: bool) -> list[tuple[float, tuple[_Member, ...]]]:
+def _members(moment: Moment, count: int, names: bool) -> list[tuple[float, tuple[Member, ...]]]:
     palette, belief = Palette(moment.scene), moment.belief
     order = [WORLD_NAME, *sorted(belief.names, key=palette.place)]
     looks = [(name, palette.label(name) if names else "", palette.colour(name)) for name in order]
     trees = [(found.probability, structure_by_name(belief.names, found)) for found in belief.structures[:count]]
-    return [(share, tuple(_Member(*look, parents.get(look[0])) for look in looks)) for share, parents in trees]
+    return [(share, tuple(Member(*look, parents.get(look[0])) for look in looks)) for share, parents in trees]
 
 
 @lru_cache(maxsize=1024)
-def _layout(members: tuple[_Member, ...]) -> Layout:
+def layout_of(members: tuple[Member, ...]) -> Layout:
     # Graphviz gets sizes, and no names: nothing in a name can be taken for markup, and no font need be installed.
     graph = graphviz.Digraph(
         graph_attr=_GRAPH_STYLE,

@@ -1,7 +1,7 @@
 """Opening a room from a scene file, glTF, GLB, COLLADA or OBJ."""
 
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
 
@@ -18,7 +18,7 @@ from scenescope.formats.models.graph import Model
 from scenescope.formats.questions import Incomplete
 from scenescope.formats.scene_file import name_of, read_document
 from scenescope.formats.scene_objects import SceneDocument
-from scenescope.rooms import frame
+from scenescope.rooms import frame, labels
 from scenescope.rooms.importing import scene_of
 from scenescope.rooms.tree import depth_of
 from sgcore.scene import Scene
@@ -39,6 +39,7 @@ class Room:
     document: SceneDocument | None = None  # if it is a scene file
     up: str | None = None  # the axis of a modeller's file that was taken as up
     scale: float = 1.0  # on top of that file's own unit
+    has_unit: bool = True  # its file states one
     suggested_scale: float | None = None  # if its height is not believable as it stands
     notices: tuple[str, ...] = ()
 
@@ -48,6 +49,8 @@ def read_room(path: Path, access: Access = UNRESTRICTED, scale: float | None = N
     with reading(path):
         if access.check(path).is_dir():
             path = scene_file_in(path) or _only_model_in(path)
+    if labels.is_labels_file(path):
+        return _from_labels(path, access, scale, up)
     if path.suffix.lower() in SCENE_SUFFIXES:
         return _from_scene_file(read_document(path, access))
     if path.suffix.lower() not in models.SUFFIXES:
@@ -65,11 +68,27 @@ def open_room(path: str | PathLike[str], *, scale: float | None = None, up: str 
     return room.scene
 
 
+def room_of(scene: Scene, name: str) -> Room:
+    """For a scene that was made or parsed in Python."""
+    if unplaced := [item.name for item in scene.objects if item.pose is None]:
+        raise UserError(f"In a room every object needs a pose, and {unplaced[0]!r} has none.")
+    return Room(frame.turned(scene, frame.standing(frame.UP if scene.up is None else scene.up)), name, Path(name), ())
+
+
 def _only_model_in(folder: Path) -> Path:
     found = sorted(path for path in folder.iterdir() if path.suffix.lower() in models.SUFFIXES)
     if len(found) != 1:
         raise UserError(f"{folder}: this is a folder. Name the rooms in it, as in {folder / '*.json'}.")
     return found[0]
+
+
+def _from_labels(path: Path, access: Access, scale: float | None, up: str | None) -> Room:
+    source, digest, labelling = labels.read_labels(path, access)
+    room = read_room(source, access, scale or labelling.scale, up or labelling.up)
+    notices = room.notices + (() if digest == labels.digest_of(room.scene) else (labels.changed_notice(source),))
+    return replace(
+        room, scene=labels.labelled(room.scene, labelling.nodes), sources=(path, *room.sources), notices=notices
+    )
 
 
 def _from_scene_file(document: SceneDocument) -> Room:
@@ -99,19 +118,30 @@ def _from_model(model: Model, path: Path, scale: float | None, up: str | None) -
     if not (up or model.up):
         if frame.share_resting(other := stood("+z")) > frame.share_resting(scene) + _CLEARLY_MORE:
             scene, axis = other, "+z"
-        notices.append(f"{path}: it does not say which way is up, and seems to have {axis} up. If not, set --up.")
+        notices.append(
+            f"{path}: it does not say which way is up, and seems to have {axis} up. If not, set the up axis (--up)."
+        )
 
     height = frame.height(scene)
     factor = frame.better_scale(height)
     suggested = factor and float(f"{factor * (scale or 1):.3g}")
     if scale is None and factor:
         taken = "it does not state its unit. In metres" if model.metres is None else "by its own unit"
-        doubt = f"{path}: {taken} it is {height:.3g} m high. With --room-scale {factor:g} it would be {height * factor:.2g} m"
+        doubt = f"{path}: {taken} it is {height:,.4g} m high. With --room-scale {factor:g} it would be "
+        doubt += f"{height * factor:.2g} m, like a room."
         if not 1 / _FAR_OFF < factor < _FAR_OFF:
-            raise UserError(f"{doubt}. Give that, or --room-scale 1 to keep it as it is.")
-        notices.append(f"{doubt}, like a room. It is left as it is, and a grammar judges by size.")
+            raise UserError(f"{doubt} Give that, or --room-scale 1 to keep it as it is.")
+        notices.append(f"{doubt} It is left as it is, and a grammar judges by size.")
     elif scale is None and model.metres is None:
-        notices.append(
-            f"{path}: it does not state its unit. Taken as metres, it is {height:.2g} m high; see --room-scale."
-        )
-    return Room(scene, name_of(path), path, (path, *model.sources), None, axis, scale or 1, suggested, tuple(notices))
+        notices.append(f"{path}: it does not state its unit. In metres it is {height:.2g} m high; see --room-scale.")
+    return Room(
+        scene,
+        name_of(path),
+        path,
+        (path, *model.sources),
+        up=axis,
+        scale=scale or 1,
+        has_unit=model.metres is not None,
+        suggested_scale=suggested,
+        notices=tuple(notices),
+    )

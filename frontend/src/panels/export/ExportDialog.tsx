@@ -62,7 +62,7 @@ function onScreen(session: Session): Omit<ExportRequest, "format"> {
   };
 }
 
-function Tick({ label, on, onSet }: { label: string; on: boolean; onSet(on: boolean): void }) {
+export function Tick({ label, on, onSet }: { label: string; on: boolean; onSet(on: boolean): void }) {
   return (
     <label class="row">
       <input type="checkbox" checked={on} onChange={() => onSet(!on)} />
@@ -71,14 +71,14 @@ function Tick({ label, on, onSet }: { label: string; on: boolean; onSet(on: bool
   );
 }
 
-function Preview({ picture }: { picture: { value?: Blob; problem?: string } }) {
+export function Preview({ picture }: { picture: { value?: Blob; problem?: string } }) {
   const address = useMemo(() => picture.value && URL.createObjectURL(picture.value), [picture.value]);
   useEffect(() => () => void (address && URL.revokeObjectURL(address)), [address]);
   if (address) return <img src={address} alt="The figure, as it will be saved" />;
   return picture.problem ? <p class="problem">{picture.problem}</p> : <progress aria-label="Drawing the figure" />;
 }
 
-function Command({ text }: { text?: string }) {
+export function Command({ text }: { text?: string }) {
   return (
     <div class="row command">
       <code class="spacer" title="This command makes the same file">

@@ -1,31 +1,17 @@
-import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useRef } from "preact/hooks";
 import type { FrameView, Orbit } from "../../api/messages";
 import { adjust, place, toggleSelected } from "../../debugger/place";
 import type { Session } from "../../debugger/session";
-import { useSize } from "../../ui/hooks";
-import { useViewKeys } from "../viewport/viewKeys";
-import { Stage } from "./stage";
+import { NoWebGl, useStage } from "./useStage";
 
 const CLICK_PIXELS = 4;
-const KEY_RADIANS = Math.PI / 18;
 
 export function OrbitView({ session, view, orbit }: { session: Session; view: FrameView; orbit: Orbit }) {
   const canvas = useRef<HTMLCanvasElement>(null);
   const pressed = useRef({ x: 0, y: 0 });
-  const size = useSize(canvas);
-  const [stage, setStage] = useState<Stage | null>();
+  const { stage } = useStage(canvas, (eye, target) => adjust({ eye, target }));
   const [eye, target, highlight] = [place.eye.value, place.target.value, session.highlighted.value];
 
-  useLayoutEffect(() => {
-    try {
-      const made = new Stage(canvas.current as HTMLCanvasElement, (eye, target) => adjust({ eye, target }));
-      setStage(made);
-      return () => made.dispose();
-    } catch {
-      setStage(null);
-    }
-  }, []);
-  useLayoutEffect(() => stage?.resize(size), [stage, size]);
   useLayoutEffect(() => stage?.show(view.drawing, highlight), [stage, view.drawing, highlight]);
   // The suggested orbit follows the objects. It is taken once and kept in the URL, so the view holds still in playback.
   useLayoutEffect(() => {
@@ -33,19 +19,7 @@ export function OrbitView({ session, view, orbit }: { session: Session; view: Fr
     if (!eye && view.objects.length > 0) adjust({ eye: orbit.eye, target: orbit.target });
   }, [stage, eye, target, view.objects.length > 0]);
 
-  useViewKeys(
-    "Orbit",
-    (factor) => stage?.zoom(factor),
-    (right, down) => stage?.turn(right * KEY_RADIANS, down * KEY_RADIANS),
-  );
-
-  if (stage === null)
-    return (
-      <p class="empty">
-        The 3D view needs WebGL. Turn on graphics acceleration in the browser's settings, or export this view as a
-        figure.
-      </p>
-    );
+  if (stage === null) return <NoWebGl />;
   return (
     <canvas
       ref={canvas}
