@@ -9,14 +9,14 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from heapq import nsmallest
-from operator import attrgetter
-from typing import NamedTuple, TypeVar
+from operator import attrgetter, itemgetter
+from typing import NamedTuple
 
 from sgcore.arrays import Floats
 from sgcore.grammar.energy import Given, Production, Structure, Terms
 from sgcore.scene import Group
 
-_outlook = attrgetter("outlook")
+_outlook, _first = attrgetter("outlook"), itemgetter(0)
 
 
 @dataclass(frozen=True)
@@ -43,13 +43,22 @@ class Item:
 
 class _Partial(NamedTuple):
     outlook: float
-    cardinality: float  # a running charge, which the whole rule's energy replaces
-    relations: float
+    relations: float  # the sum of the members' spatial energies
     members: tuple[str, ...]
     terminals: tuple[str, ...]
     anchor: Item
     last: Item
     before: "_Partial | None"
+
+    @staticmethod
+    def after(step: "_Step") -> "_Partial":
+        outlook, relation, before, child = step
+        if before is None:
+            return _Partial(outlook, 0.0, (), child.terminals, child, child, None)
+        members, terminals = sorted((*before.members, child.label)), sorted(before.terminals + child.terminals)
+        return _Partial(
+            outlook, before.relations + relation, tuple(members), tuple(terminals), before.anchor, child, before
+        )
 
     def children(self) -> tuple[Item, ...]:
         """Undoes the binarisation."""
@@ -60,7 +69,7 @@ class _Partial(NamedTuple):
         return tuple(reversed(children))
 
 
-State = TypeVar("State", Item, _Partial)
+_Step = tuple[float, float, _Partial | None, Item]  # the outlook and the spatial energy of adding a child to a partial
 
 
 class Chart:
@@ -86,7 +95,7 @@ class Chart:
             joined = self._join(rule, leaves, [item for item in anchors if item.label in rule.rule.anchors], outline)
             self.add(item for item in joined if item.outlook <= dissolved + self.beam.margin)
         self.add([
-            self._node(rule, self._begun(item), outline)
+            _node(rule, _Partial.after((item.outlook, 0.0, None, item)), outline)
             for item in self.over(leaves)
             for rule in self.structure.by_anchor.get(item.label, ())
             if rule.rule.alone and (item.is_object or not rule.is_object)
@@ -113,58 +122,51 @@ class Chart:
         return [item for leaves, items in sets.items() if not leaves & ~within for item in items]
 
     def _join(self, rule: Production, leaves: int, anchors: Sequence[Item], outline: Floats) -> list[Item]:
-        # States by the first leaf that they lack, and then by all that they lack.
-        waiting: dict[int, dict[int, dict[object, _Partial]]] = defaultdict(lambda: defaultdict(dict))
-
-        def offer(missing: int, partial: _Partial) -> None:
-            states = waiting[missing & -missing][missing]
-            state = (partial.anchor.label, partial.anchor.head, partial.members, partial.terminals)
-            if state not in states or partial.outlook < states[state].outlook:
-                states[state] = partial
-
         def may_hold(item: Item) -> bool:
             return item.is_object or not rule.is_object or item.pin is not None
 
+        # By the first leaf that they lack, and then by all that they lack.
+        waiting: dict[int, dict[int, list[_Step]]] = defaultdict(lambda: defaultdict(list))
         for anchor in filter(may_hold, anchors):
-            offer(leaves & ~anchor.leaves, self._begun(anchor))
+            missing = leaves & ~anchor.leaves
+            waiting[missing & -missing][missing].append((anchor.outlook, 0.0, None, anchor))
         while first := min(waiting.keys() - {0}, default=0):
-            beams = {missing: self._best(states.values()) for missing, states in waiting.pop(first).items()}
-            for missing in nsmallest(self.beam.width, beams, key=lambda missing: beams[missing][0].outlook):
+            steps = waiting.pop(first)
+            for missing in nsmallest(self.beam.width, steps, key=lambda missing: min(map(_first, steps[missing]))):
+                partials = self._survivors(steps[missing])
                 for child in filter(may_hold, self._starting(missing, missing)):
-                    for partial in beams[missing]:
-                        offer(missing & ~child.leaves, _grown(rule, partial, child))
-        return self._best([self._node(rule, partial, outline) for partial in self._best(waiting[0][0].values())])
+                    rest = missing & ~child.leaves
+                    waiting[rest & -rest][rest] += (_step(rule, partial, child) for partial in partials)
+        return self._best([_node(rule, partial, outline) for partial in self._survivors(waiting[0][0])])
 
-    def _begun(self, anchor: Item) -> _Partial:
-        return _Partial(anchor.outlook, 0.0, 0.0, (), anchor.terminals, anchor, anchor, None)
+    def _survivors(self, steps: list[_Step]) -> list[_Partial]:
+        """The best of each state. Most steps are never built into a partial."""
+        steps.sort(key=_first)
+        states: dict[object, _Partial] = {}
+        for step in steps:
+            if len(states) == self.beam.width or step[0] > steps[0][0] + self.beam.margin:
+                break
+            partial = _Partial.after(step)
+            states.setdefault((partial.anchor.label, partial.anchor.head, partial.members, partial.terminals), partial)
+        return list(states.values())
 
-    def _node(self, rule: Production, partial: _Partial, outline: Floats) -> Item:
-        anchor, children = partial.anchor, partial.children()
-        terms = rule.terms(anchor.label, partial.members, partial.relations, outline)
-        leaves, energy = sum(child.leaves for child in children), terms.total + sum(child.energy for child in children)
-        outlook = partial.outlook - partial.cardinality - partial.relations + terms.total
-        return Item(
-            leaves, rule.label, rule.is_object, anchor.head, partial.terminals, terms, energy, outlook, children
-        )
-
-    def _best(self, states: Iterable[State]) -> list[State]:
-        best = nsmallest(self.beam.width, states, key=_outlook)
-        return [state for state in best if state.outlook <= best[0].outlook + self.beam.margin]
+    def _best(self, items: Iterable[Item]) -> list[Item]:
+        best = nsmallest(self.beam.width, items, key=_outlook)
+        return [item for item in best if item.outlook <= best[0].outlook + self.beam.margin]
 
 
-def _grown(rule: Production, partial: _Partial, child: Item) -> _Partial:
-    count = rule.member(child.label, partial.members.count(child.label))
+def _step(rule: Production, partial: _Partial, child: Item) -> _Step:
     relation = rule.relation(child.label, child.head, partial.anchor.head)
-    return _Partial(
-        partial.outlook + child.outlook + count + relation,
-        partial.cardinality + count,
-        partial.relations + relation,
-        tuple(sorted((*partial.members, child.label))),
-        tuple(sorted(partial.terminals + child.terminals)),
-        partial.anchor,
-        child,
-        partial,
-    )
+    count = rule.member(child.label, partial.members.count(child.label))
+    return partial.outlook + child.outlook + count + relation, relation, partial, child
+
+
+def _node(rule: Production, partial: _Partial, outline: Floats) -> Item:
+    anchor, children = partial.anchor, partial.children()
+    terms = rule.terms(anchor.label, partial.members, partial.relations, outline)
+    leaves, energy = sum(child.leaves for child in children), sum(child.energy for child in children) + terms.total
+    outlook = sum(child.outlook for child in children) + terms.total
+    return Item(leaves, rule.label, rule.is_object, anchor.head, partial.terminals, terms, energy, outlook, children)
 
 
 def _fits(node: Item | Production, group: Group) -> bool:

@@ -1,6 +1,7 @@
 """The cheapest way to cover some leaves exactly once each, with or without a charge on the labels' counts."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 from scipy import sparse
@@ -52,5 +53,7 @@ def _incidence(sets: Sequence[Sequence[int]]) -> sparse.csr_array:
 
 def _solve(costs: Floats, constraint: LinearConstraint, limits: Floats, sets: int) -> Ints:
     options = {"mip_rel_gap": 1e-9, "node_limit": _MOST_BRANCHES}
-    solution = milp(costs, constraints=constraint, integrality=1, bounds=Bounds(0, limits), options=options)
-    return np.flatnonzero(solution.x[:sets] > 0.5)
+    solve = partial(milp, costs, constraints=constraint, integrality=1, bounds=Bounds(0, limits))
+    if (chosen := solve(options=options).x) is None:  # the branches ran out before any cover was found
+        chosen = solve(options={"mip_rel_gap": np.inf}).x
+    return np.flatnonzero(chosen[:sets] > 0.5)

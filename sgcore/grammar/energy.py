@@ -21,7 +21,7 @@ from sgcore.grammar.labelling import log_gaussian
 from sgcore.model.densities import log_normal
 
 # The forest has already seen each box's neighbours, so by default the hierarchy's word counts for less.
-_WEIGHTS = {"default": 0.4, "slides": 1.0}
+_WEIGHTS = {"default": 0.5, "slides": 1.0}
 _BANDWIDTH = 0.3
 _UNSEEN_RELATION = 1e-4
 _UNSEEN = 0.03  # how often what was never seen counts as seen
@@ -97,7 +97,7 @@ class Structure:
 class RuleEnergy:
     def __init__(self, rule: Rule, structure: Structure) -> None:
         self.rule, self.structure, self.label, self.is_object = rule, structure, rule.label, rule.is_object
-        self.relation, self._near = cache(self._relation), cache(self._nearness)
+        self.relation, self._near, self._geometry = cache(self._relation), cache(self._nearness), cache(self._outline)
 
     def derivation(self, anchor: str) -> float:
         """By Bayes' rule, the slides' P(rule | label) over the anchor's own rate is this share of all such anchors."""
@@ -109,10 +109,7 @@ class RuleEnergy:
 
     def terms(self, anchor: str, members: Sequence[str], relations: float, outline: Floats) -> Terms:
         structure, t, counts = self.structure, max(len(members), 1), Counter(members)
-        fit = log_gaussian(outline[:, None], self.rule.outlines) - log_gaussian(
-            outline[:, None], structure.all_outlines
-        )
-        geometry = -structure.weight * max(float(fit[0]), -6)
+        geometry = self._geometry(tuple(outline.tolist()))
         cardinality = self.no_members + sum(self.member(label, n) for label in counts for n in range(counts[label]))
         if structure.grammar.terms == "default":  # T(x) times the members' mean is their sum
             return Terms(self.derivation(anchor), cardinality, geometry, relations, t)
@@ -150,6 +147,13 @@ class RuleEnergy:
         for column, label in enumerate(self.rule.related):
             columns.setdefault(label, []).append(column)
         return columns
+
+    def _outline(self, outline: tuple[float, ...]) -> float:
+        """A Gaussian, against that of all nodes with children. One stray member can spoil it only so far."""
+        own, others = (
+            log_gaussian(np.array([outline]).T, seen) for seen in (self.rule.outlines, self.structure.all_outlines)
+        )
+        return -self.structure.weight * max(float(own[0] - others[0]), -6)
 
     def _nearness(self, head: int, anchor: int) -> Floats:
         return _kernels(self.structure.relations_to(anchor)[:, head], self.rule.relations)
