@@ -6,10 +6,10 @@ run = scenescope.track("scene.yaml", out="run")
 scenescope.export(run, "figure.svg")
 """
 
-import time
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from scenescope import provenance  # noqa: F401 - it notes when the code was loaded
 from scenescope.errors import UserError
 
 if TYPE_CHECKING:
@@ -43,10 +43,10 @@ if TYPE_CHECKING:
         structure,
         track,
     )
-    from scenescope.rooms.grammars import learn_grammar, open_grammar, parse_room
-    from scenescope.rooms.scoring import evaluate_grammar
     from scenescope.rooms.generated import example_rooms
+    from scenescope.rooms.grammars import learn_grammar, open_grammar, parse_room
     from scenescope.rooms.room import open_room
+    from scenescope.rooms.scoring import evaluate_grammar
 
 __all__ = ["UserError", "examples", "export", "open", "open_run", "serve", "simulate", "step", "structure", "track"]
 __all__ += ["annotate", "fit", "score_fit"]
@@ -56,8 +56,6 @@ __all__ += ["experiment", "experiments"]
 __all__ += ["example_rooms", "open_room"]
 __all__ += ["At", "Breakpoint", "Logger", "Tracker", "first_difference", "fork", "inquire"]
 __all__ += ["ChangeSettings", "DropDetections", "EditDetections", "RuleEdge"]
-
-_IMPORTED_AT = time.time()  # source that was edited later may not be the code that runs
 
 
 def __getattr__(name: str) -> object:

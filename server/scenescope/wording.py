@@ -39,3 +39,12 @@ def label_of(name: str, objects: Iterable[SceneObject]) -> str:
 
 def resting(parent: str, objects: Iterable[SceneObject]) -> str:
     return "unsupported" if parent == WORLD_NAME else f"on {label_of(parent, objects)}"
+
+
+def aligned(rows: list[list[str]], words: int) -> str:
+    """A table for a terminal. The first columns hold words, and the others numbers."""
+    widths = [max(map(len, column)) for column in zip(*filter(None, rows), strict=True)]
+    return "\n".join(
+        "  ".join(f"{cell:{'<' if at < words else '>'}{widths[at]}}" for at, cell in enumerate(row)).rstrip()
+        for row in rows
+    )

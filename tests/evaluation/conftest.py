@@ -8,7 +8,7 @@ from tests.evaluation.data import write_data
 @pytest.fixture(autouse=True)
 def _just_imported(monkeypatch):
     """Editing the source while the suite runs must not switch off the store that these tests are about."""
-    monkeypatch.setattr("scenescope._IMPORTED_AT", float("inf"))
+    monkeypatch.setattr("scenescope.provenance._IMPORTED_AT", float("inf"))
 
 
 @pytest.fixture

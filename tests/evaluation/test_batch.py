@@ -52,7 +52,7 @@ def test_nothing_damaged_old_failed_or_of_other_code_is_reused(tmp_path, monkeyp
     assert kept() == [False, False]
     monkeypatch.setattr(store, "code_version", lambda: "edited")
     assert (kept(), kept()) == ([False, False], [True, False])
-    monkeypatch.setattr("scenescope._IMPORTED_AT", 0)  # as if every file had been edited since
+    monkeypatch.setattr("scenescope.provenance._IMPORTED_AT", 0)  # as if every file had been edited since
     assert kept() == [False, False]
 
 

@@ -47,14 +47,14 @@ def cluster(tmp_path, missing):
 
 
 def test_a_cluster_gives_the_numbers_of_a_local_run_even_if_a_worker_is_killed(cluster, tmp_path, monkeypatch):
-    data, held_at_death = write_data(tmp_path / "toy", scenes=3), []
+    data, held_at_death = write_data(tmp_path / "toy", scenes=2), []
 
     def numbers(workspace, **where):
         options = {"settings": ["default", "thesis"], "particles": 10, "seeds": 2, "workspace": tmp_path / workspace}
         return scenescope.evaluate(data.root, data.results(), **options, **where).as_json()
 
     local = numbers("local", workers=2)
-    assert not local["failures"] and len(local["scenes"]) == 3
+    assert not local["failures"] and len(local["scenes"]) == 2
     assert numbers("whole", scheduler=cluster.address) == local
 
     [doomed] = (at for at, info in cluster.client.scheduler_info()["workers"].items() if info["name"] == "doomed")

@@ -18,7 +18,7 @@ def test_scenes_without_rows_are_left_out_with_a_notice(data):
     dataset = open_dataset(data.root, data.results())
     assert names(dataset) == ["000001", "000002"] and "000007" in dataset.notices[0]
     assert dataset.scenes[1].open().scene_id == 2
-    assert names(open_dataset(data.root, data.results(), only=[2])) == ["000002"]
+    assert names(open_dataset(data.root, data.results(), only="02")) == ["000002"]
     with pytest.raises(UserError, match="rows for scenes 1, 2, but for none of 000007"):
         open_dataset(data.root, data.results(), only=["7"])
     with pytest.raises(UserError, match="no scene '9'"):

@@ -104,6 +104,11 @@ def test_a_scene_that_fails_under_one_method_counts_for_none(evaluate, monkeypat
     assert [each.scene for each in found.failures] == ["000002"] and found.overall.scores == found.scenes[0].scores
 
 
+def test_smoothing_is_scored_and_has_no_likelihood(evaluate):
+    causal, smoothed = (evaluate(scenes=1, smooth=smooth).overall.scores["filter"] for smooth in (False, True))
+    assert smoothed["pose_error_mm"] < causal["pose_error_mm"] and smoothed["log_likelihood"] is None
+
+
 def test_a_class_that_is_never_detected_is_named_and_not_scored(evaluate, data):
     found = evaluate(data.results(rows=lambda _, poses: poses[1:]))
     assert found.notices == ["000001, 000002: Never detected, so not scored: obj_000001."]

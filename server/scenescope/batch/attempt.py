@@ -1,39 +1,16 @@
 """One task, wherever it runs, and the plain form in which its result travels and is kept."""
 
-import hashlib
 import pickle
-import time
 import traceback
-from functools import cache
-from pathlib import Path
 from typing import Any
 
 import msgpack
 import numpy as np
 
-import scenescope
-import sgcore
 from scenescope.errors import UserError
+from scenescope.provenance import code_version
 
 _ARRAY = 1
-
-
-@cache
-def code_version() -> str:
-    """A digest of our source, since a checkout changes without its version number doing so."""
-    digest = hashlib.sha256()
-    for file in _sources():
-        digest.update(file.read_bytes().replace(b"\r\n", b"\n"))
-    return digest.hexdigest()[:16]
-
-
-def is_code_edited() -> bool:
-    """Since it was imported, as under a notebook. Its digest then says nothing of the code that runs."""
-    return any(scenescope._IMPORTED_AT < file.stat().st_mtime <= time.time() for file in _sources())
-
-
-def _sources() -> list[Path]:
-    return [file for package in (sgcore, scenescope) for file in sorted(Path(package.__path__[0]).rglob("*.py"))]
 
 
 def attempt(work: bytes, version: str) -> bytes | str:

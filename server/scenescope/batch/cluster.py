@@ -7,9 +7,10 @@ from concurrent.futures import CancelledError, Future
 from contextlib import contextmanager
 from typing import Any
 
-from scenescope.batch.attempt import attempt, code_version
+from scenescope.batch.attempt import attempt
 from scenescope.batch.local import Submit
 from scenescope.errors import UserError
+from scenescope.provenance import code_version
 
 CONNECT_SECONDS = 5
 

@@ -13,7 +13,8 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 
-from scenescope.batch.attempt import attempt, code_version
+from scenescope.batch.attempt import attempt
+from scenescope.provenance import code_version
 
 Submit = Callable[[bytes], Future[bytes | str]]
 

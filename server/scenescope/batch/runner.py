@@ -9,10 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from scenescope.batch import local
-from scenescope.batch.attempt import is_code_edited, value_of
+from scenescope.batch.attempt import value_of
 from scenescope.batch.cluster import cluster
 from scenescope.batch.store import Store
 from scenescope.errors import UserError
+from scenescope.provenance import is_code_edited
 
 _LEAST_QUEUE = 32  # tasks sent ahead to a cluster, which may yet grow
 

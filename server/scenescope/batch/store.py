@@ -6,8 +6,8 @@ from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
 
-from scenescope.batch.attempt import code_version
 from scenescope.files import replacing
+from scenescope.provenance import code_version
 
 KEPT_DAYS = 30  # since a result was last used
 _SUFFIX = ".result"

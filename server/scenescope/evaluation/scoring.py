@@ -63,7 +63,8 @@ def score_estimates(sequence: Sequence, estimates: Iterable[Estimates]) -> Scene
     names, everything = np.array(cases.names, object), np.ones(len(cases.names), bool)
     scores = sheet.scores(everything, cases.false.total())
     run = [each for each, frame in zip(said, sequence.frames, strict=True) if frame.observation.detections is not None]
-    scores["log_likelihood"] = _mean(np.array([each.log_evidence for each in run], float))
+    evidence = np.array([each.log_evidence for each in run], float)
+    scores["log_likelihood"] = None if np.isinf(evidence).any() else _mean(evidence)  # JSON has no infinity
     errors, levels = (_known(sheet.columns[key][sheet.were_run]) for key in ("corner", "level"))
     return {
         "scores": scores,
@@ -199,7 +200,10 @@ def _measure_structure(
         truth, rows = sequence.frames[at].truth, {cases.names[row]: row for row in group}
         assert truth is not None
         tracks = {name: cases.estimate_names[cases.chosen[row]] for name, row in rows.items() if cases.chosen[row] >= 0}
-        true_name = {track: name for name, track in tracks.items()} | {TABLE_NAME: TABLE_NAME, WORLD_NAME: WORLD_NAME}
+        true_name: dict[str | None, str] = {
+            name: name for name in (*truth.names, TABLE_NAME, WORLD_NAME) if name not in rows
+        }
+        true_name |= {track: name for name, track in tracks.items()}
         supports = {name: truth.supports[name] for name in rows if name in truth.supports}
         beliefs = {
             name: {true_name.get(parent, _STRAY + parent): share for parent, share in said[at].parents[track].items()}

@@ -4,7 +4,7 @@ from itertools import zip_longest
 from typing import TYPE_CHECKING
 
 from scenescope.evaluation.metrics import Metric
-from scenescope.wording import counted, length, nats
+from scenescope.wording import aligned, counted, length, nats
 
 if TYPE_CHECKING:
     from scenescope.evaluation.report import Evaluation, ScoreRow, StructureTest
@@ -59,15 +59,6 @@ def of_structure_test(test: "StructureTest") -> str:
             f"\nFitting gained {nats(test.log_likelihood_gain)} of log likelihood:",
             *(f"  {name} from {length(before[name])} to {length(after[name])}" for name in before),
         ]
-    )
-
-
-def aligned(rows: list[list[str]], words: int) -> str:
-    """The first columns hold words, and the others numbers."""
-    widths = [max(map(len, column)) for column in zip(*filter(None, rows), strict=True)]
-    return "\n".join(
-        "  ".join(f"{cell:{'<' if at < words else '>'}{widths[at]}}" for at, cell in enumerate(row)).rstrip()
-        for row in rows
     )
 
 

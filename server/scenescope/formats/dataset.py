@@ -33,12 +33,13 @@ class Dataset:
 
 
 def open_dataset(
-    path: Path, detections: Path | None = None, access: Access = UNRESTRICTED, only: Iterable[str | int] = ()
+    path: Path, detections: Path | None = None, access: Access = UNRESTRICTED, only: Iterable[str | int] | int = ()
 ) -> Dataset:
     """`detections` is one file for all the scenes, or the name of one that each scene's folder has.
 
     `only` chooses scenes by name or number. Those for which the file has no rows are left out, with a notice.
     """
+    only = [only] if isinstance(only, str | int) else only
     if not access.check(path).exists():
         raise UserError(f"{path}: there is no such file or folder. Check the path.")
     found = [each for each in discover(path, access) if not detections or absolute(each.path) != absolute(detections)]
