@@ -7,9 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from scenescope.evaluation.text import aligned
 from scenescope.figures.chart import Axis, Chart, chart, heat_map
-from scenescope.wording import counted
+from scenescope.wording import aligned, counted
 
 _CONFUSIONS_LISTED = 10
 _LABELS_DRAWN = 30
