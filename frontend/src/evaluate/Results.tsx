@@ -21,7 +21,7 @@ export function Results({ answer: { tracking, structure, command } }: { answer: 
     <>
       {failures.length > 0 && (
         <div class="failures problem" role="alert">
-          <b>{count(failures.length, "scene")} could not be scored, and nothing below includes them.</b>
+          <b>{count(failures.length, "scene")} could not be scored. The scores below are of the others.</b>
           {failures.map(({ scene, problem }) => (
             <p key={scene}>
               {scene}: {problem}

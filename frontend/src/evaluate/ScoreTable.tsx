@@ -31,17 +31,25 @@ function worstLink({ scenes }: Evaluation, row: ScoreRow, method: string): strin
   });
 }
 
-function Score({ row, method, raw, metric }: { row: ScoreRow; method: string; raw: string; metric: Metric }) {
-  const [value, before] = [method, raw].map((each) => row.scores[each]?.[metric.key] ?? undefined);
-  if (value === undefined) return <td class="number muted">–</td>;
-  const [text, deviation] = [value.toFixed(metric.digits), row.deviations[method]?.[metric.key]];
-  const differs = before !== undefined && before.toFixed(metric.digits) !== text;
+interface ScoreProps {
+  evaluation: Evaluation;
+  row: ScoreRow;
+  method: string;
+  metric: Metric;
+}
+
+function Score({ evaluation: { methods, overall }, row, method, metric }: ScoreProps) {
+  const [value, before] = [method, methods[0] ?? ""].map((each) => row.scores[each]?.[metric.key] ?? undefined);
+  const [text, deviation] = [value?.toFixed(metric.digits), row.deviations[method]?.[metric.key]];
+  const differs = value !== undefined && before !== undefined && before.toFixed(metric.digits) !== text;
   const isWorse = differs && badness(metric, value) > badness(metric, before);
+  // The whole column leaves room for a deviation, so that its digits line up.
+  const varies = Object.values(overall.deviations).some((scores) => scores[metric.key]);
   return (
     <td class={isWorse ? "number bad" : "number"} title={isWorse ? "Worse than the detector" : undefined}>
       {isWorse && <small>▾ </small>}
-      {text.replace("-", "−")}
-      {!!deviation && <small class="muted"> ±{deviation.toFixed(metric.digits)}</small>}
+      {text?.replace("-", "−") ?? "–"}
+      {varies && <small class="muted deviation">{deviation ? `±${deviation.toFixed(metric.digits)}` : ""}</small>}
     </td>
   );
 }
@@ -80,7 +88,7 @@ function Lines({ evaluation, metrics, row, level, isOpen, onToggle }: LinesProps
             )}
             <td class="method clip">{method}</td>
             {metrics.map((metric) => (
-              <Score key={metric.key} row={row} method={method} raw={methods[0] ?? ""} metric={metric} />
+              <Score key={metric.key} row={row} method={method} evaluation={evaluation} metric={metric} />
             ))}
             <td class="number">
               {worst && (
