@@ -54,6 +54,7 @@ class Case:
     scene: Path
     detections: Path
     method: str
+    settings: Path | None = None
 
 
 def tool(shared: Path, name: str) -> ModuleType:
@@ -107,7 +108,7 @@ def score(case: Case) -> dict[str, float] | None:
         }
     with tempfile.TemporaryDirectory() as name:
         scene, out = blind_copy(case.scene, Path(name)), Path(name) / "out"
-        run = scenescope.track(scene, out, detections=case.detections, **METHODS[case.method])
+        run = scenescope.track(scene, out, detections=case.detections, settings=case.settings, **METHODS[case.method])
         return scorer.score(case.scene, raw, out) | {"coverage": coverage(run, case.scene, scorer.scored(raw)[0])}
 
 

@@ -108,8 +108,8 @@ class DefaultModel:
         seen = camera.T_scene_camera @ found.poses
         view = View(camera.T_scene_camera.position, found.kinds, seen, particles.poses[particles.leaders])
         roster, owners = state.roster.assign(self.scene, view, time)
-        stated = [self.settings.of_class(item.kind).sigma_bias for item in roster.objects[known:]]
-        noise = state.noise.with_objects(roster.solids.diameters[known:], stated)
+        noise = state.noise.with_objects(roster.solids.diameters[known:])
+        noise = noise.told(self.settings, (item.kind for item in roster.objects))
         reported = np.bincount(owners[owners >= 0], minlength=len(roster.objects)) > 0
         unseen_seconds, p_outlier = time - roster.last_seen, self.settings.p_outlier
 

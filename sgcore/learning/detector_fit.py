@@ -41,7 +41,7 @@ class PartFit:
     @property
     def unforeseen(self) -> float:
         """The deviation of a new object's constant error, from what is expected of its class."""
-        return float(np.sqrt(self.effects.kind_variances.mean() + self.effects.spreads.track**2))
+        return float(np.sqrt(self.effects.kind_variances.mean()))
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,8 +104,8 @@ class DetectorFit:
     def with_slow_errors(self, settings: DefaultSettings) -> DefaultSettings:
         """What only ground truth shows: the bias in every channel, how far to trust it, and the drift."""
         settings, (sideways, depth, rotation) = self.with_depth_bias(settings), self.parts.values()
-        spreads, symmetric = depth.effects.spreads, {each.kind for each in self.usable if each.is_symmetric}
-        sigmas, classes = np.sqrt(depth.effects.kind_variances + spreads.track**2).clip(max=1), {}
+        symmetric = {each.kind for each in self.usable if each.is_symmetric}
+        sigmas, classes = np.sqrt(depth.effects.kind_variances).clip(max=1), {}
         for kind, sigma, turn in zip(self.kinds, sigmas.tolist(), rotation.effects.by_kind.tolist(), strict=True):
             own = (0.0, 0.0, 0.0) if kind in symmetric else turn
             classes[kind] = ClassSettings(settings.classes[kind].bias_depth, sigma, *own)
@@ -115,8 +115,8 @@ class DetectorFit:
             settings,
             bias_right=right,
             bias_down=down,
-            sigma_bias=min(float(np.hypot(spreads.kind, spreads.track)), 1),
-            sigma_common_bias=min(float(np.sqrt(depth.effects.overall_variance + spreads.scene**2)), 1),
+            sigma_bias=min(depth.effects.stranger_variance**0.5, 1),
+            sigma_common_bias=min(depth.effects.shared_variance**0.5, 1),
             drift_sideways=min(float(np.hypot(sideways.split.drift, sideways.unforeseen)), 1),
             drift_depth=min(max(depth.split.drift, float(LEAST_NOISE[DEPTH])), 1),
             drift_rotation=min(float(np.hypot(rotation.split.drift, rotation.unforeseen)), 1),

@@ -30,10 +30,13 @@ class Spreads:
 
 @dataclass(frozen=True, eq=False)
 class Effects:
-    overall: Floats  # (channels,): what to expect of a class that was never seen,
-    overall_variance: float  # and how well the detector's part of that is known
-    by_kind: Floats  # (kinds, channels), with `overall` in it
-    kind_variances: Floats  # (kinds,), of each class's own part
+    """What to expect of the objects in a new scene."""
+
+    by_kind: Floats  # (kinds, channels)
+    overall: Floats  # (channels,), for a class that was never seen
+    shared_variance: float  # of what all of the scene's objects will be off from that,
+    kind_variances: Floats  # (kinds,) and of what each will be off besides;
+    stranger_variance: float  # the latter for a class that was never seen
     spreads: Spreads
 
 
@@ -67,6 +70,16 @@ def pooled(constants: Floats, variances: Floats, kinds: Ints, scenes: Ints, expe
         centres = (weights * logs).sum((1, 2), keepdims=True)
         widths = np.maximum(np.sqrt((weights * (logs - centres) ** 2).sum((1, 2), keepdims=True)), widths / 2)
 
-    own = slice(1, 1 + sizes[1])
-    spreads = Spreads(expected.detector, kind, scene, track)
-    return Effects(mean[0], float(covariance[0, 0]), mean[0] + mean[own], covariance.diagonal()[own], spreads)
+    # A class's total is known far better than how it divides between the detector and the class.
+    totals = np.column_stack([np.ones(sizes[1]), np.eye(sizes[1]), np.zeros(sizes[1:])])
+    doubts = totals @ covariance @ totals.T
+    between = (doubts.sum() - doubts.trace()) / max(sizes[1] * (sizes[1] - 1), 1)
+    shared = float(np.clip(between, 0, min(doubts.diagonal().min(), covariance[0, 0])))
+    return Effects(
+        by_kind=totals @ mean,
+        overall=mean[0],
+        shared_variance=shared + scene**2,
+        kind_variances=doubts.diagonal() - shared + track**2,
+        stranger_variance=float(covariance[0, 0]) - shared + kind**2 + track**2,
+        spreads=Spreads(expected.detector, kind, scene, track),
+    )

@@ -50,7 +50,7 @@ class Residuals:
         part, tracks = fit.parts[name], fit.usable
         split, biases = part.split, dict(zip(fit.kinds, part.effects.by_kind, strict=True))
         counts = np.array([track.inliers.sum() for track in tracks])
-        shares, lasting = counts / counts.sum(), part.unforeseen**2 + part.effects.spreads.scene**2
+        shares, lasting = counts / counts.sum(), part.unforeseen**2 + part.effects.shared_variance
         fading = split.drift**2 * split.own_noise
         variances = lasting + fading[:, None] + np.outer(split.noise * split.own_noise, WIDENINGS) ** 2
         return Residuals(

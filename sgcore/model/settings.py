@@ -37,10 +37,10 @@ class ThesisSettings:
         0.01, "Redraw", "Markov dynamics: probability that a lasting edge is drawn afresh.", gt=0, lt=1
     )
     slack_prior: Literal["fixed", "exponential"] = setting(
-        "fixed", "Gap's prior", "One deviation for every gap, or one for each from an exponential hyperprior (§4.3.2)."
+        "fixed", "Gap's prior", "One deviation for all gaps, or one each from a hyperprior (§4.3.2)."
     )
     sigma_slack_mean: float = setting(
-        0.05, "Mean gap", "Exponential hyperprior: the mean of a gap's deviation, which is 1 / rate.", "m", gt=0
+        0.05, "Gap's scale", "Exponential hyperprior: the mean of a gap's deviation, which is 1 / rate.", "m", gt=0
     )
 
 
@@ -117,7 +117,8 @@ class DefaultSettings:
 
     def of_class(self, kind: str) -> ClassSettings:
         """With the values for all classes in place of any that it lacks."""
-        own = self.classes.get(kind, ClassSettings())
+        if (own := self.classes.get(kind)) is None:
+            return ClassSettings(self.bias_depth, self.sigma_bias)
         bias_depth = self.bias_depth if own.bias_depth is None else own.bias_depth
         return replace(own, bias_depth=bias_depth, sigma_bias=own.sigma_bias or self.sigma_bias)
 

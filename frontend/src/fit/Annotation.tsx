@@ -52,7 +52,9 @@ function Support({ lane, sheet, editor }: { lane: AnnotatedLane; sheet: Annotati
         </option>
       ))}
       {!isListed && <option>{lane.support}</option>}
-      <option value="world">nothing that is detected</option>
+      <option value="world" title="It floats, or rests on something that is not detected">
+        nothing seen
+      </option>
     </select>
   );
 }
@@ -195,7 +197,7 @@ function Desk({ scene, editor, sheet, first }: DeskProps) {
               span={each === lane ? span : undefined}
               onPick={(to, extend) => moveTo(to, extend, each)}
             />
-            <span class="muted share" title="The share of its detections that are outliers">
+            <span class="muted outlier-share" title="The share of its detections that are outliers">
               {percent(each.outliers.reduce((sum, flag) => sum + flag, 0) / each.outliers.length)}
             </span>
           </div>

@@ -17,7 +17,7 @@ from scenescope.figures.view import View
 from scenescope.fitting import annotation_file
 from scenescope.fitting.annotation_file import Annotations
 from scenescope.fitting.annotations import Annotator, MarkOutliers, SetSupport
-from scenescope.fitting.sightings import has_extrinsics
+from scenescope.fitting.sightings import has_extrinsics, objects_named
 from scenescope.sequence import Sequence
 from sgcore.arrays import Floats
 from sgcore.geometry import quaternion
@@ -135,7 +135,7 @@ def picture_of(annotator: Annotator, place: int) -> AnnotatedFrame:
     """The true poses as solid boxes, and the detections dashed, with outliers crossed out."""
     sequence, annotations, run = annotator.sequence, annotator.current(), _run_on(annotator.sequence)
     index, means = run[min(place, len(run) - 1)], annotator.poses(annotations)
-    frame, items = sequence.frames[index], {item.name: item for item in sequence.scene.objects}
+    frame, items = sequence.frames[index], objects_named(sequence.scene, set(means))
     count = len(frame.observation.detections or ())
     owners, inliers = np.full(count, UNASSIGNED), np.zeros(count)
     for each in annotator.sightings(annotations):

@@ -11,15 +11,14 @@ from scenescope.documents import suggestion
 from scenescope.errors import UserError
 from scenescope.fitting import annotation_file
 from scenescope.fitting.annotation_file import Annotations, spans_of
-from scenescope.fitting.inferred import inferred_supports
-from scenescope.fitting.sightings import Sightings, cameras_of, sightings_of, with_still_truth
+from scenescope.fitting.first_guess import first_guess
+from scenescope.fitting.sightings import Sightings, cameras_of, objects_named, sightings_of, with_still_truth
 from scenescope.sequence import Sequence
 from sgcore.arrays import Bools, Ints
 from sgcore.geometry.pose import Pose
-from sgcore.inference.matching import greedy_pairs
 from sgcore.learning import still
 from sgcore.learning.tracks import Track, gated
-from sgcore.scene import TABLE_NAME, WORLD_NAME, SceneObject
+from sgcore.scene import TABLE_NAME, WORLD_NAME
 
 _SUGGESTED_GATE = 3.0  # deviations: an inlier is to be "decently well localised"
 
@@ -63,7 +62,7 @@ class Annotator:
         annotations = annotation_file.read(self.path)
         try:
             for name in (*annotations.places, *annotations.outliers):
-                self._check_name(name, [item.name for item in self.sequence.scene.objects])
+                self._check_name(name, self._names(annotations))
             self._check_supports(annotations)
         except UserError as error:
             raise UserError(f"{self.path}: {error}") from None
@@ -123,9 +122,9 @@ class Annotator:
     @cached_property
     def suggested(self) -> Annotations:
         """Outliers are the detections far from an object's commonest pose; the structure is the filter's."""
-        poses = self._commonest_poses()
+        poses, supports = first_guess(self.sequence)
         places = {name: tuple(pose.position.round(4).tolist()) for name, pose in poses.items()}
-        annotations = Annotations({}, {}, places)
+        annotations = Annotations(supports, {}, places)
         sightings = self.sightings(annotations)
         for _ in range(2):  # the second time about the mean of the inliers
             tracks = gated([self.track(each, poses[each.item.name]) for each in sightings], _SUGGESTED_GATE)
@@ -135,22 +134,7 @@ class Annotator:
             }
             annotations = replace(annotations, outliers=outliers)
             poses |= self.poses(annotations)
-        believed, allowed = inferred_supports(self.sequence), {*places, TABLE_NAME}
-        supports = {name: believed[name] if believed.get(name) in allowed else WORLD_NAME for name in places}
-        return replace(annotations, supports=supports)
-
-    def _commonest_poses(self) -> dict[str, Pose]:
-        frames = [(at, each.detections) for at, each in enumerate(self.sequence.observations()) if each.detections]
-        kinds = np.array([kind for _, found in frames for kind in found.kinds])
-        indices = np.repeat([at for at, _ in frames], [len(found) for _, found in frames])
-        seen = self.cameras[indices] @ Pose.concatenate([found.poses for _, found in frames])
-        scene, poses = self.sequence.scene, dict[str, Pose]()
-        for kind in dict.fromkeys(item.kind for item in scene.objects):
-            alike = [item for item in scene.objects if item.kind == kind and item is not scene.table]
-            poses |= _clustered(seen[kinds == kind], alike)
-        if not poses:
-            raise UserError(f"{self.sequence.name}: no detection is of an object in the scene. Check the classes.")
-        return poses
+        return annotations
 
     def _edited(self, annotations: Annotations, edit: Edit) -> Annotations:
         by_name = {each.item.name: each for each in self.sightings(annotations)}
@@ -162,7 +146,7 @@ class Annotator:
         return replace(annotations, outliers={**annotations.outliers, edit.name: spans_of(ids.tolist(), flags)})
 
     def _check_supports(self, annotations: Annotations) -> None:
-        names = [item.name for item in self.sequence.scene.objects]
+        names = self._names(annotations)
         for child, parent in annotations.supports.items():
             self._check_name(child, names)
             self._check_name(parent, [*names, TABLE_NAME, WORLD_NAME])
@@ -171,6 +155,10 @@ class Annotator:
                 chain.append(annotations.supports[chain[-1]])
             if chain[-1] in chain[:-1]:
                 raise UserError(f"That makes a ring: {' on '.join(chain)}. Put one of them on something else first.")
+
+    def _names(self, annotations: Annotations) -> list[str]:
+        scene = self.sequence.scene
+        return [*(item.name for item in scene.objects), *objects_named(scene, set(annotations.places))]
 
     @staticmethod
     def _check_name(name: str, known: Iterable[str]) -> None:
@@ -185,19 +173,3 @@ def with_annotated_truth(sequence: Sequence, workspace: Path) -> Sequence:
     annotator = Annotator(sequence, workspace)
     notice = f"{sequence.name}: the truth is the mean of the annotated inliers, which hides the detector's bias."
     return replace(annotator.with_truth(annotator.current()), notices=(*sequence.notices, notice))
-
-
-def _clustered(seen: Pose, alike: list[SceneObject]) -> dict[str, Pose]:
-    """One pose for each of a class's objects, named by the poses that the scene states or else from left to right."""
-    found: list[Pose] = []
-    while seen.shape[0] and len(found) < len(alike):
-        found.append(still.commonest(seen, alike[0].shape))
-        seen = seen[~still.are_near(seen, found[-1], alike[0].shape)]
-    found.sort(key=lambda pose: pose.position[0])
-    unstated = np.full(3, 1e6)
-    costs = [
-        [np.linalg.norm(pose.position - item.pose.position if item.pose else unstated) for pose in found]
-        for item in alike
-    ]
-    pairs = sorted(greedy_pairs(np.array(costs).reshape(len(alike), len(found))))
-    return {alike[row].name: found[column] for row, column in pairs}

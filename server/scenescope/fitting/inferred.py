@@ -1,6 +1,5 @@
 """What the `default` preset itself makes of a scene, for want of ground truth. Part of a long video is enough."""
 
-from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -11,32 +10,33 @@ from sgcore.inference import smoothing, summaries
 from sgcore.inference.default_filter import DefaultModel
 from sgcore.inference.filter import Filter
 from sgcore.model.settings import DefaultSettings
-from sgcore.scene import TABLE_NAME
+from sgcore.scene import SceneObject
 
 # Frames are taken in bursts: neighbours show the noise, and bursts far apart the parallax.
 _BURST = 8
 _BURSTS_FOR_POSES, _BURSTS_FOR_SUPPORTS = 20, 8
 
 
-def with_inferred_truth(sequence: Sequence, on_step: Callable[[], object] = lambda: None) -> Sequence:
+def with_inferred_truth(sequence: Sequence) -> Sequence:
     """Some of its frames, each with the smoother's poses as its truth."""
     frames, model = _in_bursts(sequence, _BURSTS_FOR_POSES), DefaultModel(sequence.scene, DefaultSettings())
-    smoothed, inferred = smoothing.smooth(Filter(model), [frame.observation for frame in frames], on_step), []
+    smoothed, inferred = smoothing.smooth(Filter(model), [frame.observation for frame in frames]), []
     for frame, snapshot in zip(frames, smoothed, strict=True):
         poses = snapshot.T_world_camera.inverse()[None] @ summaries.mean_poses(snapshot)
         inferred.append(replace(frame, truth=Truth(tuple(item.name for item in snapshot.objects), poses)))
     return replace(sequence, frames=tuple(inferred))
 
 
-def inferred_supports(sequence: Sequence) -> dict[str, str]:
-    """The likeliest structure at the end of the video."""
+def inferred_objects(sequence: Sequence) -> list[SceneObject]:
+    """As they are at the end of the video, with their poses and likeliest supports. A class may have several."""
     model = DefaultModel(sequence.scene, DefaultSettings())
     state, stepper = model.start(), Filter(model)
     for frame in _in_bursts(sequence, _BURSTS_FOR_SUPPORTS):
         state = stepper.step(state, frame.observation)
     belief = Belief.of(model.snapshot(state))
     parents = structure_by_name(belief.names, belief.structures[0]) if belief.structures else {}
-    return {child: parent for child, parent in parents.items() if child != TABLE_NAME}
+    objects = enumerate(belief.snapshot.objects)
+    return [replace(item, pose=belief.means[at], supported_by=parents.get(item.name)) for at, item in objects]
 
 
 def _in_bursts(sequence: Sequence, bursts: int) -> list[Frame]:

@@ -5,7 +5,7 @@ distance, and a turn about each of the object's own axes. In each there is white
 frame, and a drift that changes slowly with time and viewpoint. Depth also has a constant bias.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -85,11 +85,15 @@ class Noise:
     @staticmethod
     def first(settings: DefaultSettings) -> "Noise":
         guess, none = PARTS @ [settings.noise_sideways, settings.noise_depth, settings.noise_rotation], np.zeros((0, 6))
-        drift = np.array([settings.drift_sideways, settings.drift_depth, settings.drift_rotation], float)
-        stated = drift[PARTS.argmax(1)]
-        return Noise(np.log(guess), np.zeros(6), np.zeros(6), none, none, none, none, stated, np.zeros(0))
+        return Noise(np.log(guess), np.zeros(6), np.zeros(6), none, none, none, none, np.full(6, np.nan), np.zeros(0))
 
-    def with_objects(self, diameters: Floats, bias_sigmas: Sequence[float | None]) -> "Noise":
+    def told(self, settings: DefaultSettings, kinds: Iterable[str]) -> "Noise":
+        """With what the settings state of objects of these classes. A fork may change that at any frame."""
+        drift = np.array([settings.drift_sideways, settings.drift_depth, settings.drift_rotation], float)
+        biases = np.array([settings.of_class(kind).sigma_bias for kind in kinds], float)
+        return replace(self, stated_drift=drift[PARTS.argmax(1)], stated_biases=biases)
+
+    def with_objects(self, diameters: Floats) -> "Noise":
         if not len(diameters):
             return self
         zeros, sizes = np.zeros((len(diameters), 6)), np.clip(diameters[:, None] / _USUAL_DIAMETER, 0.5, 2)
@@ -99,7 +103,6 @@ class Noise:
             size_factors=np.vstack([self.size_factors, sizes**_SIZE_POWER]),
             last_residuals=np.vstack([self.last_residuals, zeros + np.nan]),
             trends=np.vstack([self.trends, zeros]),
-            stated_biases=np.append(self.stated_biases, np.array(bias_sigmas, float)),
         )
 
     @cached_property
