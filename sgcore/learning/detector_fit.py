@@ -16,7 +16,7 @@ from sgcore.learning.effects import Effects, Spreads, pooled
 from sgcore.learning.series import Series, Split, refinements
 from sgcore.learning.tracks import Track
 from sgcore.model.default.noise import DEPTH, LEAST_NOISE, ROTATION, SIDEWAYS
-from sgcore.model.settings import ClassSettings, DefaultSettings
+from sgcore.model.settings import WIDEST_BIAS, ClassSettings, DefaultSettings
 
 PARTS = {"sideways": SIDEWAYS, "depth": slice(DEPTH, DEPTH + 1), "rotation": ROTATION}
 
@@ -105,7 +105,7 @@ class DetectorFit:
         """What only ground truth shows: the bias in every channel, how far to trust it, and the drift."""
         settings, (sideways, depth, rotation) = self.with_depth_bias(settings), self.parts.values()
         symmetric = {each.kind for each in self.usable if each.is_symmetric}
-        sigmas, classes = np.sqrt(depth.effects.kind_variances).clip(max=1), {}
+        sigmas, classes = np.sqrt(depth.effects.kind_variances).clip(max=WIDEST_BIAS), {}
         for kind, sigma, turn in zip(self.kinds, sigmas.tolist(), rotation.effects.by_kind.tolist(), strict=True):
             own = (0.0, 0.0, 0.0) if kind in symmetric else turn
             classes[kind] = ClassSettings(settings.classes[kind].bias_depth, sigma, *own)
@@ -115,7 +115,7 @@ class DetectorFit:
             settings,
             bias_right=right,
             bias_down=down,
-            sigma_bias=min(depth.effects.stranger_variance**0.5, 1),
+            sigma_bias=min(depth.effects.stranger_variance**0.5, WIDEST_BIAS),
             sigma_common_bias=min(depth.effects.shared_variance**0.5, 1),
             drift_sideways=min(float(np.hypot(sideways.split.drift, sideways.unforeseen)), 1),
             drift_depth=min(max(depth.split.drift, float(LEAST_NOISE[DEPTH])), 1),

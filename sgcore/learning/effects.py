@@ -11,6 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from sgcore.arrays import Floats, Ints, softmax
+from sgcore.model.default.particles import starts_of
 
 _STEPS = np.linspace(-2.4, 2.4, 5)  # of the grid, in deviations of the last round's posterior
 _PRIOR_WIDTH = 1.0  # of the log of a deviation, about the one that was expected
@@ -42,38 +43,27 @@ class Effects:
 
 def pooled(constants: Floats, variances: Floats, kinds: Ints, scenes: Ints, expected: Spreads) -> Effects:
     """From (T, channels) constants, their (T,) variances, and each track's class and scene, numbered from 0."""
-    sizes, channels = [1, kinds.max() + 1, scenes.max() + 1], constants.shape[1]
-    design = np.column_stack([np.ones(len(kinds)), np.eye(sizes[1])[kinds], np.eye(sizes[2])[scenes]])
-    steps = np.stack(np.meshgrid(_STEPS, _STEPS, _STEPS, indexing="ij")).reshape(3, len(_STEPS), -1)
-    centres, widths, trust = np.zeros((3, 1, 1)), np.full((3, 1, 1), _PRIOR_WIDTH), np.ones(len(kinds))
+    count, channels = kinds.max() + 1, constants.shape[1]
+    totals = np.column_stack([np.ones(count), np.eye(count)])  # of each class, from the detector's and the classes'
+    steps = np.stack(np.meshgrid(_STEPS, _STEPS, _STEPS)).reshape(3, -1)
+    centres, widths, trust = np.zeros((3, 1)), np.full((3, 1), _PRIOR_WIDTH), np.ones(len(kinds))
 
     for _ in range(_ROUNDS):
-        logs = centres + widths * steps  # (level, the track's step, the other two's steps)
-        sigmas = np.exp(logs) * np.array([expected.track, expected.kind, expected.scene])[:, None, None]
-        levels = np.stack([np.full_like(sigmas[0], expected.detector), *sigmas[1:]], -1)
-        priors, noise = np.repeat(levels**2, sizes, -1), sigmas[0, :, :1] ** 2 / trust + variances
+        logs = centres + widths * steps
+        squares = np.square(np.exp(logs) * [[expected.kind], [expected.scene], [expected.track]])
+        priors = np.column_stack([np.full(steps.shape[1], expected.detector**2), *[squares[0]] * count])
+        given = _Given.of(constants, totals[kinds], scenes, priors, squares[1], squares[2, :, None] / trust + variances)
+        weights = softmax(given.log_evidences - np.square(logs / _PRIOR_WIDTH).sum(0) / 2)
+        kind, scene, track = np.sqrt(squares @ weights).tolist()
+        trust = (_TAIL + channels) / (_TAIL + channels * (weights @ given.left) / (track**2 + variances))
+        centres = (logs @ weights)[:, None]
+        widths = np.maximum(np.sqrt((logs - centres) ** 2 @ weights)[:, None], widths / 2)
 
-        weighted = design.T / noise[:, None]
-        precision = (weighted @ design)[:, None] + np.eye(sum(sizes)) / priors[..., None]
-        covariances, pulls = np.linalg.inv(precision), (weighted @ constants)[:, None]
-        means = covariances @ pulls
-        log_volume = np.linalg.slogdet(precision)[1] + np.log(priors).sum(-1) + np.log(noise).sum(1)[:, None]
-        misfit = (np.square(constants).sum(1) / noise).sum(1)[:, None] - (means * pulls).sum((-2, -1))
-        log_odds = -(channels * log_volume + misfit + np.square(logs / _PRIOR_WIDTH).sum(0)) / 2
-        weights = softmax(log_odds.ravel()).reshape(log_odds.shape)
-
-        mean = np.tensordot(weights, means, 2)
-        covariance = np.tensordot(weights, covariances + (means - mean) @ (means - mean).mT / channels, 2)
-        track, kind, scene = np.sqrt((weights * sigmas**2).sum((1, 2))).tolist()
-        left = np.square(constants - design @ mean).mean(1) + np.vecdot(design @ covariance, design)
-        trust = (_TAIL + channels) / (_TAIL + channels * left / (track**2 + variances))
-        centres = (weights * logs).sum((1, 2), keepdims=True)
-        widths = np.maximum(np.sqrt((weights * (logs - centres) ** 2).sum((1, 2), keepdims=True)), widths / 2)
-
+    mean = np.tensordot(weights, given.means, 1)
+    covariance = np.tensordot(weights, given.covariances + (given.means - mean) @ (given.means - mean).mT / channels, 1)
     # A class's total is known far better than how it divides between the detector and the class.
-    totals = np.column_stack([np.ones(sizes[1]), np.eye(sizes[1]), np.zeros(sizes[1:])])
     doubts = totals @ covariance @ totals.T
-    between = (doubts.sum() - doubts.trace()) / max(sizes[1] * (sizes[1] - 1), 1)
+    between = (doubts.sum() - doubts.trace()) / max(count * (count - 1), 1)
     shared = float(np.clip(between, 0, min(doubts.diagonal().min(), covariance[0, 0])))
     return Effects(
         by_kind=totals @ mean,
@@ -83,3 +73,35 @@ def pooled(constants: Floats, variances: Floats, kinds: Ints, scenes: Ints, expe
         stranger_variance=float(covariance[0, 0]) - shared + kind**2 + track**2,
         spreads=Spreads(expected.detector, kind, scene, track),
     )
+
+
+@dataclass(frozen=True, eq=False)
+class _Given:
+    """The posterior of the detector's and the classes' parts, at each of G points of the grid."""
+
+    means: Floats  # (G, parts, channels)
+    covariances: Floats  # (G, parts, parts)
+    log_evidences: Floats  # (G,)
+    left: Floats  # (G, T): the expected square of what is left of each constant, after its scene's part too
+
+    @staticmethod
+    def of(
+        constants: Floats, design: Floats, scenes: Ints, priors: Floats, by_scene: Floats, noise: Floats
+    ) -> "_Given":
+        """Of these variances. Each scene's part is integrated out by itself, so the cost is linear in the scenes."""
+        parts, columns = design.shape[1], np.column_stack([design, constants])
+        weighted, order = columns / noise[..., None], scenes.argsort()
+        sums = np.add.reduceat(weighted[:, order], starts_of(scenes[order]), axis=1)
+        gains = 1 / (1 / by_scene[:, None] + sums[..., 0])  # the design's first column is ones
+        products = columns.T @ weighted - sums.mT @ (gains[..., None] * sums)
+
+        precisions, pulls = products[:, :parts, :parts] + np.eye(parts) / priors[:, None], products[:, :parts, parts:]
+        covariances = np.linalg.inv(precisions)
+        means = covariances @ pulls
+        log_volumes = np.linalg.slogdet(precisions)[1] + np.log(priors).sum(1) + np.log(noise).sum(1)
+        log_volumes += np.log(by_scene[:, None] / gains).sum(1)
+        misfits = np.trace(products[:, parts:, parts:], axis1=1, axis2=2) - (means * pulls).sum((1, 2))
+
+        rows, values = np.split(columns - (gains[..., None] * sums)[:, scenes], [parts], -1)
+        left = np.square(values - rows @ means).mean(-1) + np.vecdot(rows @ covariances, rows) + gains[:, scenes]
+        return _Given(means, covariances, -(constants.shape[1] * log_volumes + misfits) / 2, left)

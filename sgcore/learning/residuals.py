@@ -12,6 +12,7 @@ from sgcore.model.default.detector import WIDENINGS
 
 _LAGS = 14
 _LEAST_PAIRS = 30
+_MOST_ROWS = 20_000
 _ROW_STEPS = np.unique(np.geomspace(1, 4000, 50).astype(int))
 
 
@@ -25,6 +26,13 @@ class Mixture:
     @staticmethod
     def normal(sigma: float) -> "Mixture":
         return Mixture(np.ones(1), np.array([sigma]))
+
+    @staticmethod
+    def merging(weights: Floats, variances: Floats) -> "Mixture":
+        """With parts of nearly one width as one, so that a thousand tracks cost no more to draw than ten."""
+        groups = np.unique(np.rint(5 * np.log(variances)), return_inverse=True)[1]
+        totals = sum_by(groups, weights)
+        return Mixture(totals, np.sqrt(sum_by(groups, weights * variances) / totals))
 
     @property
     def variance(self) -> float:
@@ -56,7 +64,7 @@ class Residuals:
         return Residuals(
             [track.times[track.inliers] for track in tracks],
             [track.errors[track.inliers, PARTS[name]] - biases[track.kind] for track in tracks],
-            Mixture(np.outer(shares, split.tails).ravel(), np.sqrt(variances).ravel()),
+            Mixture.merging(np.outer(shares, split.tails).ravel(), variances.ravel()),
             lasting,
             float(shares @ fading),
             split.drift_seconds,
@@ -69,8 +77,9 @@ class Residuals:
 
     def correlations(self) -> tuple[Floats, Floats]:
         """Lags in seconds, and the correlation of one object's errors that lie about so far apart."""
+        stride = sum(map(len, self.times)) // _MOST_ROWS + 1
         pairs = [
-            (times[step:] - times[:-step], errors[step:], errors[:-step])
+            (times[step::stride] - times[:-step:stride], errors[step::stride], errors[:-step:stride])
             for times, errors in zip(self.times, self.errors, strict=True)
             for step in _ROW_STEPS[len(times) > _ROW_STEPS]
         ]

@@ -5,6 +5,8 @@ from typing import Any, Literal, TypeVar
 
 Value = TypeVar("Value")
 
+WIDEST_BIAS = 0.05  # the deviation of a new object's depth bias, which can only be narrowed
+
 
 def setting(default: Value, title: str, description: str, unit: str = "", **limits: float) -> Value:
     """A field whose metadata uses JSON Schema's words; `limits` are any of gt, ge, lt and le."""
@@ -49,7 +51,7 @@ class ClassSettings:
     """How the detector errs on one class. What is left empty is as for all classes."""
 
     bias_depth: float | None = setting(None, "Too far", "The share by which it is reported too far.", ge=-1, le=1)
-    sigma_bias: float | None = setting(None, "Give or take", "Deviation of one object from that.", gt=0, le=1)
+    sigma_bias: float | None = setting(None, "Give or take", "Deviation of one object from that.", gt=0, le=WIDEST_BIAS)
     turn_x: float = setting(0.0, "Turn x", "Its usual error about the object's own x axis.", "rad", ge=-4, le=4)
     turn_y: float = setting(0.0, "Turn y", "Its usual error about the object's own y axis.", "rad", ge=-4, le=4)
     turn_z: float = setting(0.0, "Turn z", "Its usual error about the object's own z axis.", "rad", ge=-4, le=4)
@@ -94,7 +96,7 @@ class DefaultSettings:
     bias_down: float = setting(0.0, "Too far down", "Known error downwards, per metre of distance.", ge=-1, le=1)
     bias_depth: float = setting(0.0, "Too far", "The share by which objects are known to be too far.", ge=-1, le=1)
     sigma_bias: float | None = setting(
-        None, "Own bias", "Deviation of one object's share from that. Empty: judge by the noise.", gt=0, le=1
+        None, "Own bias", "Deviation of one object's share from that. Empty: judge by the noise.", gt=0, le=WIDEST_BIAS
     )
     move_rate: float = setting(
         1e-4, "First move", "How often a resting object starts to move, if none has yet.", "1/s", gt=0, le=10

@@ -8,7 +8,7 @@ import pytest
 import scenescope
 from scenescope import UserError
 from scenescope.cli import main
-from scenescope.fitting.output import figure_charts
+from scenescope.fitting.output import figure_charts, save_settings
 from scenescope.fitting.settings_text import settings_text
 from scenescope.settings import parse_settings, resolve_settings
 from sgcore.model.settings import ClassSettings, DefaultSettings
@@ -108,6 +108,9 @@ def test_the_command_writes_a_file_that_says_the_same_and_a_figure(data, fitted,
     assert "Correlation over time" in figure.read_text()
     scenescope.fit(data.root, data.results, out, scenes=[3], workspace=tmp_path)  # an earlier fit is replaced
     assert resolve_settings(None, out) != fitted.settings
+    for _ in range(2):
+        save_settings(fitted, tmp_path / "fit.json")
+    assert resolve_settings(None, tmp_path / "fit.json") == fitted.settings
 
 
 @pytest.mark.parametrize("name", ["007", "no", "a: b # c", "two\nlines", "ü" * 200, "{x}"])
@@ -125,7 +128,7 @@ def test_mistakes_are_named_and_lose_nothing(data, tmp_path):
 
     (mine := tmp_path / "scene.yaml").write_text("objects: []")
     assert "not an earlier fit" in refusal(data.results, mine) and mine.read_text() == "objects: []"
-    assert "written as YAML" in refusal(data.results, tmp_path / "fit.json")
+    assert "is a folder" in refusal(data.results, tmp_path)
     assert "--detections" in refusal()
     assert "Did you mean 'truth'" in refusal(data.results, basis="truht")
     assert "000001: It has no annotations" in refusal(data.results, basis="annotations")
@@ -147,6 +150,21 @@ def test_mistakes_are_named_and_lose_nothing(data, tmp_path):
 def test_a_wrong_value_by_class_is_named(classes, words):
     with pytest.raises(UserError, match=words):
         parse_settings(f"classes: {classes}", Path("fit.yaml"))
+
+
+def test_a_scene_with_no_detections_is_left_out_and_a_given_table_is_no_object(tmp_path):
+    fit = scenescope.fit(scenescope.examples()["story"].parent, workspace=tmp_path)
+    assert list(fit.bases) == ["look-alikes", "story"] and "no detections: desk" in " ".join(fit.notices)
+    assert "table" not in fit.settings.classes and fit.settings.camera_drift < 0.01  # its extrinsics are exact
+
+
+def test_a_fork_takes_up_stated_errors_from_its_frame(data, fitted, tmp_path):
+    sequence = scenescope.open(data.scene(3), data.results)
+    run = scenescope.track(replace(sequence, frames=sequence.frames[:6]), tmp_path / "run")
+    for number, values in enumerate([{"drift_depth": 0.2}, {"classes": fitted.values["classes"]}]):
+        fork = scenescope.fork(run, tmp_path / f"fork{number}", 3, scenescope.ChangeSettings(values))
+        apart = [np.abs(fork.belief(at).means.position - run.belief(at).means.position).max() for at in (2, 5)]
+        assert apart[0] == 0 and apart[1] > 1e-4
 
 
 def test_a_stored_fit_opens():

@@ -8,7 +8,7 @@ from scipy.spatial.transform import Rotation
 from sgcore.geometry import quaternion
 from sgcore.geometry.pose import Pose
 from sgcore.learning import ascent, rig
-from sgcore.learning.effects import Spreads, pooled
+from sgcore.learning.effects import Spreads, _Given, pooled
 from sgcore.learning.residuals import Mixture, contour
 from sgcore.learning.series import Series, Split, _Solution
 from sgcore.model import densities
@@ -46,6 +46,18 @@ def test_pooling_keeps_what_recurs_with_a_class_and_drops_what_does_not(kind, tr
     errors = [np.std(each - true) for each in (np.bincount(kinds, constants) / 3, constants.mean())]
     assert np.std(found.by_kind[:, 0] - true) < 1.5 * min(errors)  # about as good as the better of no pooling and full
     assert max(found.spreads.kind, found.spreads.track) == pytest.approx(0.03, rel=0.3)
+
+
+def test_integrating_the_scenes_out_gives_the_dense_evidence_and_posterior():
+    rng, kinds, scenes = np.random.default_rng(5), np.array([0, 1, 2, 0, 1, 0, 2]), np.array([1, 0, 0, 2, 1, 0, 1])
+    constants, design = rng.normal(size=(7, 2)), np.column_stack([np.ones(7), np.eye(3)[kinds]])
+    priors, by_scene, noise = rng.uniform(0.2, 2, (2, 4)), np.array([0.3, 1.5]), rng.uniform(0.2, 2, (2, 7))
+    given = _Given.of(constants, design, scenes, priors, by_scene, noise)
+    for at in range(2):
+        covariance = design * priors[at] @ design.T + by_scene[at] * (scenes[:, None] == scenes) + np.diag(noise[at])
+        dense = stats.multivariate_normal(cov=covariance).logpdf(constants.T).sum()
+        assert given.log_evidences[at] == pytest.approx(dense + 7 * np.log(2 * np.pi))
+        assert given.means[at] == pytest.approx((design * priors[at]).T @ np.linalg.solve(covariance, constants))
 
 
 def test_what_a_whole_scene_shares_is_not_taken_for_the_detectors():

@@ -50,7 +50,9 @@ class Annotator:
             raise UserError(f"{sequence.name} has no detections to annotate. Choose a detector's results.")
         self.sequence, self.path = sequence, annotation_file.path_for(sequence, workspace)
         self.cameras, self._ids = cameras_of(sequence), np.array([each.frame for each in sequence.observations()])
+        # The last of each, with what it was made from: stepping through frames asks for the same again and again.
         self._matched: tuple[object, list[Sightings]] = (None, [])
+        self._means: tuple[object, dict[str, Pose]] = (None, {})
 
     @property
     def is_saved(self) -> bool:
@@ -109,12 +111,16 @@ class Annotator:
 
     def poses(self, annotations: Annotations) -> dict[str, Pose]:
         """`T_world_box` of each object that has an inlier: their mean."""
-        inliers = ((each, ~self.flags(annotations, each)) for each in self.sightings(annotations))
-        return {
-            each.item.name: still.mean_pose(self.in_world(each)[kept], each.item.shape)
-            for each, kept in inliers
-            if kept.any()
-        }
+        averaged, means = self._means
+        if averaged != annotations:
+            inliers = ((each, ~self.flags(annotations, each)) for each in self.sightings(annotations))
+            means = {
+                each.item.name: still.mean_pose(self.in_world(each)[kept], each.item.shape)
+                for each, kept in inliers
+                if kept.any()
+            }
+            self._means = (annotations, means)
+        return dict(means)
 
     def with_truth(self, annotations: Annotations) -> Sequence:
         return with_still_truth(self.sequence, self.poses(annotations), annotations.supports)

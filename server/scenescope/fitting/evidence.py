@@ -38,8 +38,6 @@ class Evidence:
     @staticmethod
     def of(sequence: Sequence, workspace: Path, basis: str | None = None) -> "Evidence":
         """On the best basis that the scene has, unless one is asked for."""
-        if not any(each.detections for each in sequence.observations()):
-            raise UserError("It has no detections. Give a results file with --detections.")
         if basis in (None, "truth") and any(frame.truth for frame in sequence.frames):
             return Evidence("truth", sequence, _tracks(sequence))
         if basis in (None, "annotations") and (annotator := Annotator(sequence, workspace)).is_saved:

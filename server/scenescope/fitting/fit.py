@@ -63,15 +63,18 @@ def fit_dataset(
     for done, member in enumerate(dataset.scenes):
         progress("Measuring errors", done, len(dataset.scenes))
         sequence = replace(member.open(), name=member.name)
+        if not any(each.detections for each in sequence.observations()):
+            notices.append(f"Left out, since it has no detections: {member.name}.")
+            continue
         notices += sequence.notices
+        needs_labels = preset == "thesis" and not any(frame.truth for frame in sequence.frames)
         try:
-            has_truth = any(frame.truth for frame in sequence.frames)
-            scenes.append(
-                Evidence.of(sequence, workspace, basis or (None if has_truth or preset != "thesis" else "annotations"))
-            )
+            scenes.append(Evidence.of(sequence, workspace, basis or ("annotations" if needs_labels else None)))
         except UserError as error:
             raise UserError(f"{member.name}: {error}") from None
-    progress("Measuring errors", len(scenes), len(scenes))
+    if not scenes:
+        raise UserError("None of these scenes has detections. Give a results file with --detections.")
+    progress("Measuring errors", len(dataset.scenes), len(dataset.scenes))
     source = dataset.scenes[0].detections
     fit = fit_scenes(scenes, preset, source.name if source else "the scenes' own detections", progress)
     return replace(fit, notices=tuple(dict.fromkeys([*notices, *fit.notices])))

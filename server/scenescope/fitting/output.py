@@ -1,5 +1,6 @@
 """Writing a fit's settings file and its figure."""
 
+import json
 from itertools import count
 from pathlib import Path
 
@@ -11,25 +12,30 @@ from scenescope.files import replacing
 from scenescope.fitting import charts
 from scenescope.fitting.fit import Fit
 from scenescope.fitting.settings_text import MARK, settings_text
+from scenescope.settings import SETTINGS_VERSION
 
 FIGURE_COLUMNS = 2
+_JSON_MARK = f'{{\n "version": {SETTINGS_VERSION},\n "preset": '  # JSON has no comments, but a fit always begins so
 
 
 def check_out(out: Path) -> None:
     """Before any work. An earlier fit may be replaced, but never a scene file or settings that someone wrote."""
-    if out.is_dir() or out.suffix.lower() == ".json":
-        raise UserError(f"{out}: the settings are written as YAML, with comments. Give a file such as fitted.yaml.")
+    if out.is_dir():
+        raise UserError(f"{out} is a folder. Give a file, such as {out / 'fitted.yaml'}.")
     if out.exists() and out.stat().st_size:
         with out.open("rb") as file:
-            if MARK.encode() not in file.readline(200):
-                raise UserError(f"{out} exists and is not an earlier fit. Choose another name, or remove it.")
+            opening = file.read(100)
+        if not any(mark.encode() in opening for mark in (MARK, _JSON_MARK)):
+            raise UserError(f"{out} exists and is not an earlier fit. Choose another name, or remove it.")
 
 
 def save_settings(fit: Fit, out: Path) -> None:
+    """As YAML with comments, unless the name ends in .json."""
     check_out(out)
     out.parent.mkdir(parents=True, exist_ok=True)
     with replacing(out) as partial:
-        partial.write_text(settings_text(fit), "utf-8")
+        as_json = json.dumps({"version": SETTINGS_VERSION} | fit.values, indent=1) + "\n"
+        partial.write_bytes((as_json if out.suffix.lower() == ".json" else settings_text(fit)).encode())
 
 
 def keep_settings(text: str, folder: Path, stem: str) -> Path:

@@ -12,7 +12,7 @@ from functools import cached_property
 import numpy as np
 
 from sgcore.arrays import Bools, Floats, Ints
-from sgcore.model.settings import DefaultSettings
+from sgcore.model.settings import WIDEST_BIAS, DefaultSettings
 
 SIDEWAYS, DEPTH, ROTATION = slice(0, 2), 2, slice(3, 6)
 PARTS = np.repeat(np.eye(3), [2, 1, 3], axis=0)  # (6, 3): which of those three each channel belongs to
@@ -44,7 +44,6 @@ _LOG_DRIFT_PER_TILT = -0.25
 _MOST_LOG_DRIFT_BY_TILT = 1.3
 _REVISION = 0.15  # a smaller rise in `log_drift` is not worth revising the particles for
 
-WIDEST_BIAS = 0.05
 _LEAST_BIAS = 0.005
 _BIAS_PER_NOISE = 2.0
 _LEAST_BIAS_SHARE = 0.2

@@ -11,8 +11,9 @@ from sgcore.geometry.pose import Pose
 from sgcore.geometry.symmetry import Symmetry
 from sgcore.inference.factored import apply, cross_matrices, diagonals
 from sgcore.model.default.camera import CameraBelief
-from sgcore.model.default.noise import DEPTH, ROTATION, WIDEST_BIAS, Noise
+from sgcore.model.default.noise import DEPTH, ROTATION, Noise
 from sgcore.model.default.particles import BIAS, DRIFT, POSE, POSITION, STATE_SIZE, TURN, Particles
+from sgcore.model.settings import WIDEST_BIAS
 
 _FIRST_NOISE = 1.5  # a lone detection may be from the tails
 
