@@ -9,7 +9,7 @@ import numpy as np
 from sgcore.arrays import Floats, Ints, dot
 from sgcore.geometry import quaternion
 from sgcore.geometry.contact import PlacedFace, Slack
-from sgcore.geometry.graph import WORLD, descends_from, is_tree
+from sgcore.geometry.graph import WORLD, is_tree
 from sgcore.geometry.pose import Pose
 from sgcore.geometry.shape import FACE_COUNT
 from sgcore.inference.thesis_filter import ThesisModel, ThesisState
@@ -23,7 +23,7 @@ from sgcore.model.thesis.dynamics import IndependentTrees, Transition
 from sgcore.model.thesis.prior import FACE_PAIRS
 from sgcore.snapshot import Snapshot
 
-MOST_CANDIDATES = 4  # beside a particle's own parent and WORLD
+MOST_CANDIDATES = 6  # beside a particle's own parent and WORLD
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,18 +40,15 @@ class HeldGraph:
         return self.state.graphs.poses[:, self.particle]
 
     def candidates(self, child: int) -> Ints:
-        others = [
-            parent for parent in self._nearest(child)[:MOST_CANDIDATES] if self._edge_weights[child, parent] > -np.inf
-        ]
-        return np.unique([*others, self.state.graphs.parents[child, self.particle], WORLD])
+        return np.unique(
+            [*self._nearest(child)[:MOST_CANDIDATES], self.state.graphs.parents[child, self.particle], WORLD]
+        )
 
     def up(self, child: int) -> Floats | None:
         graphs, poses = self.state.graphs, self.poses
         parent, face = graphs.parents[child, self.particle], graphs.faces[0, child, self.particle]
         if parent == WORLD:
-            # With nothing else to rest on, the surface that it bears is as good a guide.
-            others = self._nearest(child) or np.flatnonzero(graphs.parents[:, self.particle] == child).tolist()
-            if not others:
+            if not (others := self._nearest(child)):
                 return None
             parent = others[0]
             slack = Slack.of_all_faces(poses[parent], graphs.sizes[:, parent], poses[child], graphs.sizes[:, child])
@@ -61,15 +58,12 @@ class HeldGraph:
     def log_terms(self, poses: Pose, supports: Mapping[int, tuple[Ints, Ints]]) -> Mapping[str, Floats]:
         copies = np.full(poses.shape[1], self.particle)
         graphs, transition = replace(self.state.graphs.select(copies), poses=poses), self._transition.select(copies)
-        is_possible = np.ones(len(copies), bool)
+        tree = np.zeros(len(copies))
         for child, (parents, ways) in supports.items():
             graphs.parents[child], graphs.faces[:, child] = parents, np.divmod(ways, FACE_COUNT)
-            is_possible &= (parents != WORLD) | (ways == 0)  # there is one way to float
-        tree = (
-            np.where(is_possible & is_tree(graphs.parents), transition.log_tree(graphs.parents), -np.inf)
-            if supports
-            else 0
-        )
+            tree[(parents == WORLD) & (ways > 0)] = -np.inf  # there is one way to float
+        if supports:
+            tree += np.where(is_tree(graphs.parents), transition.log_tree(graphs.parents), -np.inf)
         movable = ~transition.prior.fixed
         if isinstance(transition, IndependentTrees):
             contacts = transition.prior.log_edges(graphs)[movable].sum(0) + tree
@@ -87,13 +81,12 @@ class HeldGraph:
 
     @cached_property
     def _edge_weights(self) -> Floats:
-        return self._transition.prior.log_edge_weights(self.poses[:, None])[..., 0]
+        return self._transition.prior.log_edge_weights(self.poses[:, None])[:, :-1, 0]
 
     def _nearest(self, child: int) -> list[int]:
-        """What it could rest on without closing a cycle, the likeliest first."""
-        order = np.argsort(-self._edge_weights[child, :-1])
-        is_above = descends_from(self.state.graphs.parents[:, [self.particle]], order[:, None], child)[:, 0]
-        return order[~is_above].tolist()
+        """The objects that it may rest on, the likeliest first."""
+        order = np.argsort(-self._edge_weights[child])
+        return order[self._edge_weights[child, order] > -np.inf].tolist()
 
 
 @dataclass(frozen=True, eq=False)

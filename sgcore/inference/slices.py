@@ -17,7 +17,7 @@ Coordinate = Literal["lift", "depth", "x", "y", "z", "turn x", "turn y", "turn z
 _REACH = 9.0  # nats below the peak, out to which a slice goes
 _SHIFTS = 1e-5 * np.sinh(np.linspace(-1, 1, 101) * np.arcsinh(1e5))  # to a metre either way, finest near zero
 _CELLS = {1: 161, 2: 65}  # along each axis, by the number of continuous ones
-_MOST_WIDENINGS = 3
+_MOST_WIDENINGS = 8
 
 
 class Held(Protocol):
@@ -71,11 +71,12 @@ def slice_posterior(held: Held, freed: Sequence[Freedom], span: float = 1.0) -> 
     moving = [each for each in freed if each.coordinate != "parent"]
     ranges = {each: _range(held, each, [other for other in freed if other not in moving]) for each in moving}
     for _ in range(_MOST_WIDENINGS if len(moving) == 2 else 0):  # a ridge runs further than either axis alone shows
-        joint = _enumerated(held, freed, {each: _grid(each, ends, 17) for each, ends in ranges.items()}).log_joint
-        cut = [each for axis, each in enumerate(freed) if joint.take([0, -1], axis).max() > joint.max() - _REACH / 2]
-        if not cut:
+        joint = _enumerated(held, freed, {each: _grid(each, ends, 25) for each, ends in ranges.items()}).log_joint
+        is_cut = [joint.max(1 - axis)[[0, -1]] > joint.max() - _REACH / 2 for axis in (0, 1)]
+        if not np.any(is_cut):
             break
-        ranges |= {each: 1.6 * ranges[each] for each in cut}
+        for each, cut in zip(freed, is_cut, strict=True):
+            ranges[each] = ranges[each] + cut * [-0.3, 0.3] * np.ptp(ranges[each])
     cells = _CELLS.get(len(moving), 0)
     return _enumerated(held, freed, {each: _grid(each, span * ends, cells) for each, ends in ranges.items()})
 

@@ -14,7 +14,7 @@ from scenescope.inquiry.breakpoints import Breakpoint, first_hit
 from scenescope.runs.record import Run
 from tests.browser.driving import button, clipped_or_unlabelled, go_to, open_run, open_tab, picture, settled, shows
 
-TABS = ["Edges", "Findings", "Particles", "Why", "Moves", "Breakpoints", "What if", "Scene file"]
+TABS = ["Edges", "Findings", "Particles", "Why", "Moves", "Slice", "Breakpoints", "What if", "Scene file"]
 both_presets = pytest.mark.parametrize("preset", ["default", "thesis"])
 
 

@@ -38,6 +38,23 @@ const away = (value: number | null | undefined, along: Mapping, pixel: number) =
 const nearest = (values: Numbers, along: Mapping, pixel: number) =>
   least(values.length, (index) => away(values[index], along, pixel));
 
+/** Lines need not share their points, so all are read at one place, between points if need be. */
+function valueAt(xs: Numbers, ys: Numbers, place: number): number | null | undefined {
+  if (xs.includes(place)) return ys[xs.indexOf(place)];
+  for (let index = 1; index < xs.length; index++) {
+    const [from, to, start, end] = [xs[index - 1], xs[index], ys[index - 1], ys[index]];
+    if (from != null && to != null && start != null && end != null && (from - place) * (to - place) < 0)
+      return start + ((end - start) * (place - from)) / (to - from);
+  }
+}
+
+/** The bars of one category are read together. */
+function barAt({ x, y, widths }: Mark, place: number, { named }: Scale) {
+  const covers = (centre: number, width: number) =>
+    named ? Math.round(centre) === Math.round(place) : Math.abs(centre - place) <= width / 2;
+  return y[x.findIndex((centre, index) => centre !== null && covers(centre, widths?.[index] ?? 0))];
+}
+
 export function readingsAt(chart: Chart, { x, y }: Frame, left: number, top: number): Reading[] {
   const along = (scale: Scale, value: number | null | undefined) => ({
     label: scale.label,
@@ -65,26 +82,17 @@ export function readingsAt(chart: Chart, { x, y }: Frame, left: number, top: num
     return [along(chart.x, heat.x[column]), along(chart.y, heat.y[row]), along(heat.scale, value)];
   }
 
-  const found = chart.marks
-    .filter(({ kind }) => kind === "line" || kind === "band" || kind === "bars")
-    .map((mark) => ({ mark, ...nearest(mark.x, x, left) }))
-    .filter(({ mark, index }) => mark.y[index] != null);
-  const closest = found[least(found.length, (index) => found[index]?.distance ?? Infinity).index];
-  if (!closest) return [];
-  const place = closest.mark.x[closest.index] ?? 0;
-  const readings = found
-    .filter(({ mark, index, distance }) =>
-      mark.kind === "bars"
-        ? Math.abs((mark.x[index] ?? 0) - place) <=
-            Math.max((mark.widths?.[index] ?? 0) / 2, chart.x.named ? 0.5 : 0) ||
-          (chart.x.named && Math.round(mark.x[index] ?? 0) === Math.round(place))
-        : distance <= closest.distance + DOT_REACH,
-    )
-    .map(({ mark, index }) => ({
-      label: mark.label || chart.y.label,
-      text: `${mark.kind === "band" ? `${written(mark.low?.[index], { ...chart.y, unit: "" })} to ` : ""}${written(mark.y[index], chart.y)}`,
-      colour: mark.colour,
-      at: mark.kind === "line" ? point(mark, index) : undefined,
-    }));
+  const series = chart.marks.filter(({ kind }) => kind === "line" || kind === "band" || kind === "bars");
+  const places = series.flatMap((mark) => mark.x[nearest(mark.x, x, left).index] ?? []);
+  const place = places[nearest(places, x, left).index];
+  if (place === undefined) return [];
+  const readings = series.flatMap((mark): Reading[] => {
+    const value = mark.kind === "bars" ? barAt(mark, place, chart.x) : valueAt(mark.x, mark.y, place);
+    if (value == null) return [];
+    const low =
+      mark.kind === "band" ? `${written(valueAt(mark.x, mark.low ?? [], place), { ...chart.y, unit: "" })} to ` : "";
+    const at: Reading["at"] = mark.kind === "line" ? [x.pixel(place), y.pixel(value)] : undefined;
+    return [{ label: mark.label || chart.y.label, text: low + written(value, chart.y), colour: mark.colour, at }];
+  });
   return [along(chart.x, place), ...readings];
 }

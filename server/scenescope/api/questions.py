@@ -152,6 +152,7 @@ class EdgesQuery:
 class SliceView:
     chart: Chart
     sentence: str
+    note: str
     file: bytes | None
 
 
@@ -168,7 +169,8 @@ class SliceQuery:
 
     def answer(self, inquiry: Inquiry) -> SliceView:
         found = inquiry.slice(self.at, self.block, self.particle, *self.free, span=self.span)
-        return SliceView(found.chart, found.sentence, self.file_format and found.render(self.file_format, self.theme))
+        file = self.file_format and found.render(self.file_format, self.theme)
+        return SliceView(found.chart, found.sentence, found.note, file)
 
 
 @dataclass(frozen=True)

@@ -175,7 +175,7 @@ def _decided(axis: Axis, values: Floats, margin: float) -> Scale:
         ticks = [Tick(place, name) for place, name in enumerate(axis.categories)]
         return Scale(axis.label, axis.unit, -0.5, len(ticks) - 0.5, False, ticks, named=True)
     given = [end for end in (axis.least, axis.most) if end is not None]
-    values = np.append(values[np.isfinite(values)].clip(axis.least, axis.most) if given else values, given)
+    values = np.append(np.clip(values[np.isfinite(values)], axis.least, axis.most) if given else values, given)
     values = np.log10(values[values > 0]) if axis.log else values
     values = values[np.isfinite(values)]
     low, high = (float(values.min()), float(values.max())) if len(values) else (0.0, 1.0)

@@ -65,24 +65,24 @@ class Side:
             return Axis(f"{self.owner}: rests on", categories=[_parent(name, palette) for name in self.parents])
         return Axis(f"{self.owner}: {self.words}", self.unit)
 
-    def summary(self, posterior: Posterior, palette: Palette) -> str:
+    def summary(self, posterior: Posterior, palette: Palette, is_named: bool) -> str:
+        who, whose = ("it", "its") if is_named else (self.owner, f"{self.owner}'s")
         density = posterior.marginal(self.variable.name).density
         if self.parents:
             best = int(density.argmax())
-            return (
-                f"{self.owner} rests on {_parent(self.parents[best], palette)} with probability {share(density[best])}"
-            )
+            return f"{who} rests on {_parent(self.parents[best], palette)} with probability {share(density[best])}"
         if density[[0, -1]].max() > _CUT_OFF * density.max():
-            return f"{self.owner}'s {self.words} reaches beyond this range"
+            return f"{whose} {self.words} reaches beyond this range"
         mean, deviation = (self.factor * float(each) for each in posterior.moments(self.variable.name))
         places = int(np.clip(1 - np.floor(np.log10(deviation + 1e-9)), 0, 4))
-        amount = f"{mean:+z.{places}f} ± {deviation:.{places}f}".replace("-", "−")
-        return f"{self.owner}'s {self.words} is {amount}{'°' if self.freedom.is_turn else ' mm'} from the particle's"
+        amount = f"{mean:z.{places}f} ± {deviation:.{places}f}".replace("-", "−")
+        return f"{whose} {self.words} is {amount}{'°' if self.freedom.is_turn else ' mm'} from the particle's"
 
 
 def describe(posterior: Posterior, sides: list[Side], palette: Palette) -> tuple[Chart, str]:
-    sentence = "; ".join(side.summary(posterior, palette) for side in sides) + "."
     first, last, density = sides[0], sides[-1], posterior.density
+    parts = (side.summary(posterior, palette, side is not first and side.owner == first.owner) for side in sides)
+    sentence = "; ".join(parts) + "."
     if len(sides) == 1 and first.parents:
         marks = [bars(place, density[place], colour=_colour(name, palette)) for place, name in enumerate(first.parents)]
         return chart("", first.axis(palette), Axis("Probability", least=0, most=1), marks), sentence
@@ -110,11 +110,12 @@ def _with_terms(posterior: Posterior, side: Side, palette: Palette) -> Chart:
 def _by_parent(posterior: Posterior, moving: Side, resting: Side, *, palette: Palette) -> Chart:
     joint = posterior.log_joint if posterior.free[0] is moving.variable else posterior.log_joint.T
     density = _relative(posterior.marginal(moving.variable.name).log_joint)
-    marks = [band(moving.places, 0, density, f"posterior {moving.words}", MUTED)]
+    marks = [band(moving.places, 0, density, f"posterior {moving.words}", BLUE)]
+    who = "" if resting.owner == moving.owner else f"{resting.owner} "
     for name, chances in zip(resting.parents, softmax(joint).T, strict=True):
         if chances.max() > 0.005:
-            marks.append(line(moving.places, chances, f"on {_parent(name, palette)}", _colour(name, palette)))
-    up = Axis(f"{resting.owner}: probability of each parent", least=-0.02, most=1.02)
+            marks.append(line(moving.places, chances, f"{who}on {_parent(name, palette)}", _colour(name, palette)))
+    up = Axis("Probability", least=-0.02, most=1.02)
     return chart("", moving.axis(palette), up, [*marks, vertical(0, "the particle")])
 
 
@@ -125,7 +126,7 @@ def _narrowest(posterior: Posterior) -> str:
     weights = posterior.density[1:-1]
     bends = {name: -float(np.diff(values, 2) @ weights) for name, values in posterior.terms.items()}
     most = max(bends, key=bends.__getitem__)
-    return f" It is held in mostly by the {most}." if bends[most] > 0 else ""
+    return f" It is narrowed mostly by the {most}." if bends[most] > 0 else ""
 
 
 def _relative(log_values: Floats) -> Floats:

@@ -18,7 +18,7 @@ from scenescope.inquiry.slice_charts import Side, describe
 from scenescope.inquiry.travel import At, Traveller
 from sgcore.arrays import Floats
 from sgcore.inference.default_filter import DefaultModel
-from sgcore.inference.held import HeldGraph, HeldStory
+from sgcore.inference.held import MOST_CANDIDATES, HeldGraph, HeldStory
 from sgcore.inference.slices import Coordinate, Freedom, Held, slice_posterior
 from sgcore.inference.thesis_filter import ThesisModel
 from sgcore.model.default.contact_odds import ContactOdds
@@ -38,6 +38,7 @@ class Slice:
     terms: dict[str, Floats]  # they sum to its logarithm, up to a constant; none where faces were summed out
     chart: Chart
     sentence: str
+    note: str  # what was held
 
     def render(self, file_format: str, theme: Theme = "light") -> bytes:
         from scenescope.figures.chart_painter import render_charts
@@ -58,8 +59,8 @@ class Slice:
 def slice_at(
     traveller: Traveller, at: At, block: int, particle: int, free: Sequence[tuple[str, Coordinate]], span: float
 ) -> Slice:
-    if not 1 <= len(free) <= 2:
-        raise UserError(f'Free one or two variables, each like ("mug", "depth"), and not {len(free)}.')
+    if not 1 <= len(free) <= 2 or any(isinstance(each, str) or len(each) != 2 for each in free):
+        raise UserError('Free one or two variables, each like ("mug", "depth").')
     if not LEAST_SPAN <= span <= MOST_SPAN:
         raise UserError(f"The span should be from {LEAST_SPAN:g} to {MOST_SPAN:g}, but is {span}.")
     asked, at = at, last_settled(traveller, at)
@@ -84,11 +85,12 @@ def slice_at(
         for each, variable, listed in zip(freed, posterior.free, values, strict=True)
     ]
     chart, sentence = describe(posterior, sides, palette)
+    frees_parent = any(each.coordinate == "parent" for each in freed)
+    if frees_parent and isinstance(held, HeldGraph) and len(own) > MOST_CANDIDATES + 1:
+        note += f" Of the other objects, only the {MOST_CANDIDATES} likeliest are weighed as parents."
     if at.index != asked.index:
-        note += (
-            f" This is frame {traveller.run.frame(at.index).observation.frame}, the last that the detector was run on."
-        )
-    return Slice(values, posterior.density, dict(posterior.terms), chart, f"{sentence} {note}")
+        note += f" This is frame {traveller.run.frame(at.index).observation.frame}, the detector's last."
+    return Slice(values, posterior.density, dict(posterior.terms), chart, sentence, note)
 
 
 def _child(name: str, coordinate: str, own: list[SceneObject], snapshot: Snapshot) -> int:
@@ -112,22 +114,20 @@ def _held(traveller: Traveller, at: At, snapshot: Snapshot, block: int, particle
     if isinstance(model, ThesisModel):
         if at.move is not None:
             state = model.partway(stepper.state(at.index, stage - 1), state, at.move + 1)
-        return HeldGraph(model, state, particle), "Every other pose and contact is held, and the particle's past."
+        return HeldGraph(model, state, particle), "Held: every other pose and contact, and the particle's past."
     assert isinstance(model, DefaultModel)
     odds = None
     if state.settled is not None:
         rulings = traveller.run.frame(at.index).observation.rulings
         odds = ContactOdds(stepper.state(at.index, stage - 1), model.settings, rulings)
-    note = "The rest of its pose and its story are held; the camera and the other objects are summed out."
+    note = "Held: the rest of its pose, and its story. The camera and the other objects are summed out."
     return HeldStory.of(state, odds, snapshot, block, particle), note
 
 
 def _check(held: Held, freed: list[Freedom]) -> None:
     for each in freed:
         if each.coordinate == "parent" and not len(held.candidates(each.child)):
-            raise UserError(
-                'No support is weighed at this stage. Go on to the stage "settle", or free another variable.'
-            )
+            raise UserError('Supports are weighed only in the stage "settle". Go to that, or free another variable.')
         if each.coordinate == "lift" and each.direction is None:
             raise UserError("There is no surface here to lift it from. Free its depth, or a shift along x, y or z.")
     first, second = freed[0], freed[-1]

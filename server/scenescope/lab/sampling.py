@@ -31,9 +31,9 @@ _DOUBT = 0.01  # a sampler that has mixed is called wrong in at most this share 
         "The thesis reports agreement for 100 particles after 3 sweeps, and so do we. With any of the 36 pairs of "
         "faces proposed, it takes dozens of sweeps.",
         [
-            Slider("particles", "Particles", "", 100, 10, 500, "Independent chains at each gap.", log=True, whole=True),
+            Slider("particles", "Particles", "", 100, 10, 300, "Independent chains at each gap.", log=True, whole=True),
             Slider(
-                "sweeps_likely", "Sweeps, likely faces", "", 3, 0, 20, "Each proposes once to each cube.", whole=True
+                "sweeps_likely", "Sweeps, likely faces", "", 3, 0, 10, "Each proposes once to each cube.", whole=True
             ),
             Slider("sweeps_any", "Sweeps, any faces", "", 100, 0, 200, "Each proposes once to each cube.", whole=True),
             SIGMA_SLACK,
@@ -91,6 +91,7 @@ def _contacts(
     # No move changes a pose, so each structure's density is looked up, not worked out in every sweep.
     table = posterior.log_joint - posterior.log_joint[:, [FLOATING]]
     face_odds = np.stack([table[rows, 1 + FACE_PAIRS :].T, table[rows, 1 : 1 + FACE_PAIRS].T], 1)
+    face_odds = np.maximum(face_odds, face_odds.max(0) - 40)  # any proposal is valid, and underflow is slow
 
     def log_edges(graphs: SceneGraphs) -> Floats:
         return table[rows, structures_of(graphs)]

@@ -79,7 +79,7 @@ def _gap_facts(posterior: Posterior) -> list[Fact]:
 def _joint(settings: ThesisSettings, seen_cm: float) -> tuple[Posterior, tuple[float, ...] | None]:
     """Over the gap and σ slack; and its mode, but for the spike where both are zero."""
     sigma_inlier, log_terms = settings.sigma_inlier / CM, partial(_log_terms, settings, seen_cm)
-    gap = Variable.continuous("gap", np.linspace(min(seen_cm - 4 * sigma_inlier, 0), seen_cm + 4 * sigma_inlier, 81))
+    gap = Variable.continuous("gap", seen_cm + sigma_inlier * np.linspace(-6, 4, 81))
     sigma = Variable.continuous("sigma", np.linspace(0, 2.4 * (seen_cm + sigma_inlier), 81)[1:])
     posterior = enumerate_posterior(log_terms, [gap, sigma])
     return posterior, inner_mode(log_terms, posterior)

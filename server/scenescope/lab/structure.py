@@ -106,7 +106,7 @@ def _moving_odds(sigmas_cm: tuple[float, float], sigma_slack_cm: float, step_cm:
         "One cube is lowered through another. Every walk here explains the motion, yet the tighter of the floating and "
         "the sliding walk wins, and so decides when contact is believed: the Bayesian Occam's razor.",
         "As in the thesis, contact is likeliest when sliding is the tighter walk (blue) and least likely when floating "
-        "is (red). Its text does not give its deviations, so the widths may differ.",
+        "is (orange). Its text does not give its deviations, so the widths may differ.",
         [
             Slider("sigma_tight_cm", "Tight walk", "cm", 1, 0.3, 10, "The deviation of a step, in a frame.", log=True),
             Slider("sigma_broad_cm", "Broad walk", "cm", 5, 0.3, 30, "The deviation of a step, in a frame.", log=True),
@@ -125,9 +125,7 @@ def moving(sigma_tight_cm: float, sigma_broad_cm: float, sigma_slack_cm: float, 
         curves.append(line(frames, expit(odds(gaps)), label, colour))
         reach = np.linspace(0, 10 * sigma_slack_cm, 41)
         name, even = f"even_odds_{floating}_floating_{sliding}_sliding_cm", even_odds(odds, reach, odds(reach))
-        facts.append(
-            Fact(name, f"Even odds, {label}", even, "cm", "of gap" if even else "contact is never the likelier")
-        )
+        facts.append(Fact(name, label.capitalize(), even, "cm", "the gap at even odds" if even else "never even odds"))
     unmoved = _still_odds(ThesisSettings(sigma_slack=sigma_slack_cm * CM), gaps[::2])
     curves.append(line(frames[::2], expit(unmoved), "still scene (Fig. 4-1)", MUTED, dashed=True))
     title = f"The gap starts at {_START_CM:g} cm and is zero at frame {_START_CM / step_cm:.0f}"

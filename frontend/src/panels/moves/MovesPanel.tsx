@@ -1,12 +1,12 @@
 import { useEffect } from "preact/hooks";
 import type { Move } from "../../api/messages";
 import { useAnswer } from "../../debugger/answers";
-import { adjust, choose, place } from "../../debugger/place";
+import { adjust, choose } from "../../debugger/place";
 import type { Session } from "../../debugger/session";
 import { useShortcuts } from "../../shell/keys";
 import { percent, signed } from "../../ui/numbers";
 import { Answer, Empty, Heading, keepInSight, Named, type PanelProps } from "../inspector/parts";
-import { RankField, useParticles } from "../particles/choice";
+import { ChosenRank, useParticles } from "../particles/choice";
 import "./moves.css";
 
 function proposal(session: Session, { parent, proposed_parent }: Move) {
@@ -42,13 +42,7 @@ function Sweep({ session, player }: PanelProps) {
   return (
     <>
       <div class="bar">
-        Rank
-        <RankField
-          label="Rank of the particle"
-          value={place.particle.value ?? 1}
-          most={order.length}
-          onPick={(particle) => adjust({ particle, mode: "particle" })}
-        />
+        <ChosenRank most={order.length} />
         {particle !== undefined && (
           <span class="muted">
             of {order.length}: the proposals to particle {particle} in this sweep

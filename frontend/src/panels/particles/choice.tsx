@@ -2,7 +2,7 @@
 import { useEffect } from "preact/hooks";
 import type { ParticleTable, Tree } from "../../api/messages";
 import { useAnswer } from "../../debugger/answers";
-import { choose, place } from "../../debugger/place";
+import { adjust, choose, place } from "../../debugger/place";
 import type { Session } from "../../debugger/session";
 import { ObjectPicker } from "../inspector/parts";
 
@@ -84,5 +84,16 @@ export function RankField({ label, value, most, onPick }: RankProps) {
       value={Math.min(value, Math.max(most, 1))}
       onInput={({ currentTarget: field }) => field.value && field.validity.valid && onPick(field.valueAsNumber)}
     />
+  );
+}
+
+/** Choosing a rank also shows that particle alone. */
+export function ChosenRank({ most }: { most: number }) {
+  const onPick = (particle: number) => adjust({ particle, mode: "particle" });
+  return (
+    <>
+      Rank
+      <RankField label="Rank of the particle" value={place.particle.value ?? 1} most={most} onPick={onPick} />
+    </>
   );
 }

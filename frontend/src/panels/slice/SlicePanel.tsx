@@ -6,7 +6,7 @@ import { useTask } from "../../ui/hooks";
 import { clamp } from "../../ui/numbers";
 import { save } from "../export/exporting";
 import { Answer, Empty, NOTHING_YET, ObjectPicker, type PanelProps } from "../inspector/parts";
-import { RankField, useParticles } from "../particles/choice";
+import { ChosenRank, useParticles } from "../particles/choice";
 import "./slice.css";
 
 type Coordinate = SliceQuery["free"][number][1];
@@ -36,6 +36,7 @@ interface PickerProps {
 function CoordinatePicker({ label, value, optional, onPick }: PickerProps) {
   return (
     <select
+      class="coordinate"
       aria-label={label}
       title={value && COORDINATES[value][1]}
       value={value ?? ""}
@@ -101,23 +102,19 @@ function Slice({ session }: PanelProps) {
         <Empty>The table is no variable of a particle. Choose an object.</Empty>
       ) : (
         <Answer session={session} answered={{ ...answered, replaying: particles.replaying }}>
-          {({ chart, sentence }) => (
+          {({ chart, sentence, note }) => (
             <div class="scroll slice">
               <ChartView chart={chart} />
-              <p>{sentence}</p>
+              <p>
+                {sentence} <span class="muted">{note}</span>
+              </p>
             </div>
           )}
         </Answer>
       )}
       {saving.problem && <p class="note problem">{saving.problem}</p>}
       <div class="bar foot slice-foot">
-        Rank
-        <RankField
-          label="Rank of the particle"
-          value={place.particle.value ?? 1}
-          most={order.length}
-          onPick={(particle) => adjust({ particle, mode: "particle" })}
-        />
+        <ChosenRank most={order.length} />
         <label class="row spacer" title="Widens or narrows the range that is enumerated">
           Range
           <input

@@ -6,7 +6,7 @@ import { type Choice, Choices } from "../../ui/Choices";
 import { useTask } from "../../ui/hooks";
 import { Icon } from "../../ui/Icon";
 import { Answer, Empty, NOTHING_YET, type PanelProps } from "../inspector/parts";
-import { BlockPicker, ofRank, RankField, useParticles } from "../particles/choice";
+import { BlockPicker, ChosenRank, ofRank, RankField, useParticles } from "../particles/choice";
 import { chosenEdge, EdgePicker } from "./edgeChoice";
 import { WaterfallChart } from "./WaterfallChart";
 import "./why.css";
@@ -36,13 +36,7 @@ function OfParticles({ session, player, compare }: PanelProps & { compare: boole
     <>
       <div class="bar">
         <BlockPicker session={session} particles={particles} />
-        Rank
-        <RankField
-          label="Rank of the particle"
-          value={rank}
-          most={order.length}
-          onPick={(particle) => adjust({ particle, mode: "particle" })}
-        />
+        <ChosenRank most={order.length} />
         {compare ? (
           <>
             against
