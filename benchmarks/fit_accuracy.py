@@ -58,8 +58,8 @@ def main() -> None:
                     totals[way] = np.add(totals.get(way, 0), means["pose_error_mm"]).tolist()
                     changes = (f"{key} {old:.2f} -> {new:.2f}" for key, (old, new) in means.items())
                     print(f"{name:12} {way:12}", *changes, sep="  ", flush=True)
-    for way, (old, new) in totals.items():
-        print(f"{'sum':12} {way:12}  {old:.1f} -> {new:.1f} mm, {new / old - 1:+.1%}")
+    for way, (before, later) in totals.items():
+        print(f"{'sum':12} {way:12}  {before:.1f} -> {later:.1f} mm, {later / before - 1:+.1%}")
 
 
 if __name__ == "__main__":

@@ -47,6 +47,7 @@ class PartFit:
 @dataclass(frozen=True, eq=False)
 class DetectorFit:
     tracks: Sequence[Track]  # with their outliers marked
+    is_inferred: bool = False  # their truth is the smoother's guess
 
     @cached_property
     def usable(self) -> list[Track]:
@@ -66,7 +67,8 @@ class DetectorFit:
         for name, channels in PARTS.items():
             history = list(refinements(Series(errors[:, channels], times, numbers), np.array(_USUAL.tails)))
             split = history[-1]
-            effects = pooled(split.constants, split.constant_variances, kinds, scenes, _expected(name, split))
+            expected = _expected(name, split, is_wary=self.is_inferred or not scenes.any())
+            effects = pooled(split.constants, split.constant_variances, kinds, scenes, expected)
             parts[name] = PartFit(history, effects)
         return parts
 
@@ -132,10 +134,12 @@ def with_rig(settings: DefaultSettings, strays: Sequence[float], gaps: Floats) -
     return replace(settings, camera_drift=float(drift), sigma_gap=max(float(gap), _USUAL.sigma_gap))
 
 
-def _expected(part: str, split: Split) -> Spreads:
-    """Before the constants are seen. A noisy detector has larger ones, and depth's come mostly with the class."""
+def _expected(part: str, split: Split, is_wary: bool) -> Spreads:
+    """Before the constants are seen. A noisy detector has larger ones, and depth's come mostly with the class.
+    With one scene, or with no ground truth, a class has to show that first: a wrong correction does harm."""
     if part == "depth":
-        return Spreads(0.02, np.hypot(0.004, 1.5 * split.noise), 0.004, np.hypot(0.003, 0.5 * split.drift))
+        kind, track = np.hypot(0.004, 1.5 * split.noise), np.hypot(0.003, 0.5 * split.drift)
+        return Spreads(0.02, kind / 2, 0.01, max(kind, track)) if is_wary else Spreads(0.02, kind, 0.004, track)
     # Each class has axes of its own, so no turn is common to all.
     return Spreads(0.003, 0.0005, 0.002, 0.002) if part == "sideways" else Spreads(1e-6, 0.02, 0.005, 0.03)
 

@@ -98,7 +98,7 @@ def fit_scenes(scenes: list[Evidence], preset: str, detector_name: str, progress
     usual = asdict(PRESETS[preset]())
     values = {key: _rounded(value) for key, value in asdict(settings).items() if value != usual[key]}
     if len(scenes) == 1 and not thesis:
-        notices.append("One scene cannot tell the detector's bias from the scene's, so little is corrected. Give more.")
+        notices.append("One scene cannot show what recurs with a class, so little of each class's bias is corrected.")
     labels = {item.kind: item.label for each in scenes for item in each.sequence.scene.objects if item.label}
     return Fit({"preset": preset} | values, detector_name, bases, detector, thesis, labels, tuple(notices))
 
@@ -113,7 +113,9 @@ def _default_settings(scenes: list[Evidence], detector: DetectorFit, progress: P
         tracks += each.bias_tracks()
         progress("Looking for bias", done, len(scenes))
     return (
-        inferred.with_depth_bias(settings) if tracks and (inferred := DetectorFit(gated(tracks))).usable else settings
+        inferred.with_depth_bias(settings)
+        if tracks and (inferred := DetectorFit(gated(tracks), is_inferred=True)).usable
+        else settings
     )
 
 
