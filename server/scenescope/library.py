@@ -333,14 +333,17 @@ def _export_room(source: Location | Sequence | Run | Scene, out: Path, aloud: bo
     from scenescope.rooms.export import export_room
     from scenescope.rooms.room import read_room, room_of
 
-    scale, up = options.pop("room_scale", None), options.pop("up", None)
+    scale, up, split = options.pop("room_scale", None), options.pop("up", None), options.pop("split", None) or False
     look = Order("png", View(theme=options.pop("theme", "light")), scale=options.pop("scale", None))
     for key, value in options.items():
         if value != getattr(View, key, getattr(Order, key, None)):
             raise UserError(f"{key} does not apply to a room's hierarchy. Leave it out.")
     if isinstance(source, Run | Sequence) or (not isinstance(source, Scene) and find_run(Path(source))):
         raise UserError(f"{out}: only a room can be written so. Give a room's file, or another kind of --out.")
-    room = room_of(source, out.stem) if isinstance(source, Scene) else read_room(Path(source), scale=scale, up=up)
+    if isinstance(source, Scene):
+        room = room_of(source, out.stem)
+    else:
+        room = read_room(Path(source), scale=scale, up=up, split=split)
     _tell(room.notices, aloud)
     export_room(room, out, look.view.theme, look.scale)
     return out

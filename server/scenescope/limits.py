@@ -7,6 +7,7 @@ STRUCTURE_OBJECTS = 300
 SCENE_OBJECTS = 10_000
 ROOM_PARTS = 5_000
 ROOM_TRIANGLES = 10_000_000  # with every copy counted
+ROOM_TEXT_BYTES = 256 << 20  # an OBJ or COLLADA file, which takes many times its size to read
 ROOM_DEPTH = 32  # groups within groups
 DIAGRAM_NODES = 1_500
 FRAMES = 200_000

@@ -43,6 +43,7 @@ export function Landing() {
   const { value: landing, problem } = useLoaded("landing", getLanding);
   useEffect(() => {
     if (landing?.run) replace("run", { run: landing.run });
+    else if (landing?.room) replace("rooms", { room: landing.room });
     else if (landing?.scene)
       replace(landing.detections ? "open" : "preview", {
         scene: landing.scene,

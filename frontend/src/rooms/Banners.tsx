@@ -99,7 +99,7 @@ function SavingTrouble({ keeper }: { keeper: Keeper }) {
 
 export function Banners({ keeper, picture }: Props) {
   const [dismissed, setDismissed] = useState<string[]>([]);
-  const notices = [...keeper.notices, ...picture.notices].filter((notice) => !dismissed.includes(notice));
+  const notices = [...keeper.notices.value, ...picture.notices].filter((notice) => !dismissed.includes(notice));
   return (
     <>
       <SavingTrouble keeper={keeper} />

@@ -5,6 +5,8 @@ import { LaidTree } from "../panels/structures/TreeFigure";
 import { messageOf } from "../ui/hooks";
 import type { Desk } from "./desk";
 
+const LEAST_SCALE = 0.85; // below which it scrolls, to stay legible
+
 /** The hierarchy as Graphviz lays it out, and as it is exported. The last one stays up until the next is there. */
 export function Graph({ desk }: { desk: Desk }) {
   const [drawn, setDrawn] = useState<{ layout?: Layout; problem?: string }>({});
@@ -25,7 +27,11 @@ export function Graph({ desk }: { desk: Desk }) {
   if (drawn.problem) return <p class="empty problem">{drawn.problem}</p>;
   return (
     <div class="scroll room-graph">
-      {drawn.layout && <LaidTree layout={drawn.layout} scale={1.1} relation="in" nodeProps={nodeProps} />}
+      {drawn.layout && (
+        <div style={`min-width:${LEAST_SCALE * drawn.layout.width}px`}>
+          <LaidTree layout={drawn.layout} scale={1.1} relation="in" nodeProps={nodeProps} />
+        </div>
+      )}
     </div>
   );
 }

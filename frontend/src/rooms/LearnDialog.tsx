@@ -25,7 +25,7 @@ interface Props {
 }
 
 export function LearnDialog({ rooms, onLearned, onClose }: Props) {
-  const offered = rooms.filter((room) => room.has_labels || room.is_edited);
+  const offered = rooms.filter((room) => room.has_labels);
   const [chosen, setChosen] = useState<ReadonlySet<string>>(
     new Set(offered.flatMap((room) => (room.is_edited ? room.path : []))),
   );

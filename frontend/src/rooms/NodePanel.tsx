@@ -1,6 +1,7 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { RoomNode, RoomPicture } from "../api/messages";
 import { useShortcuts } from "../shell/keys";
+import { useTask } from "../ui/hooks";
 import { count, percent, signed } from "../ui/numbers";
 import { GLOSSARY, Term } from "../ui/Term";
 import type { Desk } from "./desk";
@@ -17,7 +18,9 @@ function LabelField({ desk, known }: { desk: Desk; known: string[] }) {
   const used = [...desk.places.value.values()].flatMap(({ node }) => node.label ?? []);
   const asked = useRef(desk.naming.value);
   useLayoutEffect(() => {
-    if (asked.current !== desk.naming.value) field.current?.select();
+    if (asked.current === desk.naming.value) return;
+    field.current?.focus();
+    field.current?.select();
   }, [desk.naming.value]);
 
   return (
@@ -135,16 +138,24 @@ export function NodePanel({ desk, picture, known }: { desk: Desk; picture: RoomP
     {
       key: "u",
       name: "Ungroup",
-      does: "Ungroup, or split an object",
+      does: "Ungroup, or take an object apart",
       run: () => desk.ungroup(),
       is: selection.some((node) => node.members),
     },
     { key: "h", name: "Hide", does: "Hide the selection", run: () => desk.hide(), is: !isEmpty },
   ];
+  const splitting = useTask();
+  const hasMesh = picture.parts.some((name, i) => !picture.surfaces.is_box[i] && desk.selectedParts.value.has(name));
+  const [tried, setTried] = useState<ReadonlySet<string>>();
+  function split() {
+    setTried(selected);
+    if (hasMesh) splitting.start((signal) => desk.split(signal));
+  }
   const pin = "Pin the parser's labels in the selection as your own";
   useShortcuts([
     ...actions,
     { key: "n", does: "Type a label", run: () => desk.naming.value++ },
+    { key: "s", does: "Split meshes into pieces", run: split },
     { key: "c", does: pin, run: () => desk.pin() },
     { key: "Delete", does: "Take the label away", run: () => desk.label(null) },
     { key: "Escape", does: "Select nothing", run: () => desk.select([]) },
@@ -183,7 +194,23 @@ export function NodePanel({ desk, picture, known }: { desk: Desk; picture: RoomP
           <button type="button" class="outlined" title={`${pin} (C)`} disabled={!hasParsed} onClick={() => desk.pin()}>
             Pin
           </button>
+          {hasMesh && (
+            <button
+              type="button"
+              class="outlined"
+              title="Split a mesh that holds several things into its connected pieces (S)"
+              disabled={splitting.busy}
+              onClick={split}
+            >
+              Split
+            </button>
+          )}
         </div>
+        {splitting.problem && tried === selected && (
+          <p class="problem" role="alert">
+            {splitting.problem}
+          </p>
+        )}
         {isEmpty && (
           <p class="muted">
             Click a part, in the room or in the list. Shift-click adds to the selection, and Shift-drag takes all within

@@ -9,6 +9,8 @@ import { isParsed, placesOf } from "./hierarchy";
 import type { Keeper } from "./keeper";
 import { RoomExportDialog } from "./RoomExportDialog";
 
+const TOY_GRAMMAR =
+  "This grammar knows only the generated rooms' box furniture, so on a real room its labels and confidences are not to be trusted. Learn one from rooms like yours.";
 const SAVING = { saved: "Saved", saving: "Saving…", conflict: "Not saved", offline: "Not saved", refused: "Not saved" };
 
 function History({ keeper }: { keeper: Keeper }) {
@@ -59,11 +61,12 @@ function History({ keeper }: { keeper: Keeper }) {
 interface Props {
   keeper: Keeper;
   grammar: string | null;
+  isGenerated: boolean;
   /** The grammar's own controls. */
   children: ComponentChildren;
 }
 
-export function RoomActions({ keeper, grammar, children }: Props) {
+export function RoomActions({ keeper, grammar, isGenerated, children }: Props) {
   const [exporting, setExporting] = useState(false);
   const work = useLongWork<Labelling>("rooms/parse");
   const labelling = keeper.labelling.value;
@@ -75,6 +78,7 @@ export function RoomActions({ keeper, grammar, children }: Props) {
       if (keeper.labelling.value !== labelling) return;
       keeper.change(parsed);
       adjust({ colour: undefined });
+      if (grammar === null && !isGenerated) keeper.tell(TOY_GRAMMAR);
     });
   }
   useShortcuts([

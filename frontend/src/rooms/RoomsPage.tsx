@@ -24,7 +24,7 @@ export function RoomsPage() {
   const room = useComputed(() => route.value.params.room).value;
   const grammar = useComputed(() => route.value.params.grammar).value;
   const opened = useLoaded(room ?? "", async () => (room ? keeperOf(room) : undefined));
-  const keeper = opened.value;
+  const [keeper, card] = [opened.value, shelves?.rooms.find(({ path }) => path === room)];
   const known = useLoaded<string[]>(grammar ?? "", async () => (await request("rooms/vocabulary", { grammar })).json());
 
   async function list() {
@@ -32,9 +32,8 @@ export function RoomsPage() {
     setShelves(listed);
     return listed;
   }
-  useEffect(() => {
-    list().catch((error) => setProblem(messageOf(error)));
-  }, [!!keeper?.revision.value]);
+  const relist = () => list().catch((error) => setProblem(messageOf(error)));
+  useEffect(() => void relist(), [!!keeper?.revision.value]);
   useEffect(() => {
     if (!room && shelves) adjust({ room: shelves.rooms[0]?.path });
   }, [room, shelves]);
@@ -42,10 +41,13 @@ export function RoomsPage() {
   async function openDropped(folder: string, names: string[]) {
     const listed = await list();
     const isDropped = ({ path }: { path: string | null }) => path?.startsWith(folder);
-    const [card, dropped] = [listed.rooms.find(isDropped), listed.grammars.find(isDropped)?.path ?? undefined];
-    if (dropped && !card) return adjust({ grammar: dropped });
+    const [first, dropped] = [listed.rooms.find(isDropped), listed.grammars.find(isDropped)?.path ?? undefined];
+    if (dropped && !first) return adjust({ grammar: dropped });
     // Opening one that was not recognised says what is wrong with it.
-    go("rooms", { room: card?.path ?? `${folder}/${names.find((name) => ROOM_FILE.test(name)) ?? names[0]}`, grammar });
+    go("rooms", {
+      room: first?.path ?? `${folder}/${names.find((name) => ROOM_FILE.test(name)) ?? names[0]}`,
+      grammar,
+    });
   }
 
   const grammarControls = (
@@ -68,7 +70,7 @@ export function RoomsPage() {
         type="button"
         title="Learn a grammar from labelled rooms"
         disabled={!shelves}
-        onClick={() => setLearning(true)}
+        onClick={() => relist().then(() => setLearning(true))}
       >
         Learn…
       </button>
@@ -76,10 +78,10 @@ export function RoomsPage() {
   );
   return (
     <>
-      <TopBar title={shelves?.rooms.find(({ path }) => path === room)?.name ?? room?.split(/[/\\]/).at(-1) ?? "Rooms"}>
+      <TopBar title={card?.name ?? room?.split(/[/\\]/).at(-1) ?? "Rooms"}>
         <span class="spacer" />
         {keeper ? (
-          <RoomActions key={room} keeper={keeper} grammar={grammar ?? null}>
+          <RoomActions key={room} keeper={keeper} grammar={grammar ?? null} isGenerated={!!card?.is_generated}>
             {grammarControls}
           </RoomActions>
         ) : (

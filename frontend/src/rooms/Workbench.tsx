@@ -1,11 +1,11 @@
 import { useEffect, useMemo, useState } from "preact/hooks";
-import { request } from "../api/http";
+import { post } from "../api/http";
 import type { RoomPicture } from "../api/messages";
 import { unpack } from "../api/wire";
 import { useShortcuts } from "../shell/keys";
 import { route } from "../shell/route";
 import { Choices } from "../ui/Choices";
-import { messageOf } from "../ui/hooks";
+import { messageOf, useTask } from "../ui/hooks";
 import { IconButton } from "../ui/Icon";
 import { count } from "../ui/numbers";
 import { Split } from "../ui/Split";
@@ -23,21 +23,17 @@ const TABS = [
   { value: "graph", label: "Graph", hint: "As Graphviz lays it out for export" },
 ];
 
-/** The last picture stays up while the room is read again at another scale or axis. */
+/** The last picture stays up while the room is read again at another scale or axis, or split. */
 function usePicture(keeper: Keeper) {
   const [state, setState] = useState<{ picture?: RoomPicture; problem?: string }>({});
-  const { scale, up } = keeper.labelling.value;
+  const geometry = { ...keeper.labelling.value, nodes: [] };
   useEffect(() => {
     const controller = new AbortController();
-    request(
-      "rooms/picture",
-      { room: keeper.room, scale: scale?.toString(), up: up ?? undefined },
-      { signal: controller.signal },
-    )
+    post("rooms/picture", { room: keeper.room, labelling: geometry }, controller.signal)
       .then(async (response) => setState({ picture: unpack(await response.arrayBuffer()) }))
       .catch((error) => controller.signal.aborted || setState({ problem: messageOf(error) }));
     return () => controller.abort();
-  }, [scale, up]);
+  }, [geometry.scale, geometry.up, geometry.split?.join()]);
   return state;
 }
 
@@ -101,6 +97,7 @@ function Viewport({ desk, picture }: { desk: Desk; picture: RoomPicture }) {
 
 function Hierarchy({ desk }: { desk: Desk }) {
   const [search, setSearch] = useState("");
+  const task = useTask();
   const tab = route.value.params.tab === "graph" ? "graph" : "list";
   return (
     <section class="panel" aria-label="The hierarchy">
@@ -116,7 +113,26 @@ function Hierarchy({ desk }: { desk: Desk }) {
             onInput={({ currentTarget }) => setSearch(currentTarget.value)}
           />
         )}
+        <select
+          class="room-reset"
+          aria-label="Reset the labels"
+          title="Undo brings them back"
+          value=""
+          onChange={({ currentTarget: { value } }) => task.start((signal) => desk.reset(value, signal))}
+        >
+          <option value="" hidden>
+            Reset…
+          </option>
+          <option value="pinned">Remove the parser's labels</option>
+          <option value="file">Go back to the file's own</option>
+          <option value="nothing">Remove all labels and groups</option>
+        </select>
       </div>
+      {task.problem && (
+        <p class="room-banner problem" role="alert">
+          {task.problem}
+        </p>
+      )}
       {tab === "list" ? <Outline desk={desk} search={search} /> : <Graph desk={desk} />}
     </section>
   );

@@ -1,6 +1,7 @@
 /** What every panel of an open room shares: its hierarchy, what is selected, and the edits of the selection. */
 import { computed, signal } from "@preact/signals";
-import type { RoomNode } from "../api/messages";
+import { post } from "../api/http";
+import type { Labelling, RoomNode } from "../api/messages";
 import { type Params, replace, route } from "../shell/route";
 import * as hierarchy from "./hierarchy";
 import type { Keeper } from "./keeper";
@@ -75,6 +76,16 @@ export class Desk {
     this.#set(hierarchy.labelled(this.nodes.value, names, text?.trim() || null));
   }
 
+  /** Splits the selected meshes into their connected pieces. */
+  split(cancelled: AbortSignal) {
+    const split = [...new Set([...(this.keeper.labelling.value.split ?? []), ...this.selectedParts.value])];
+    return this.#ask("split", { split }, cancelled);
+  }
+
+  reset(to: string, cancelled: AbortSignal) {
+    return this.#ask(`reset/${to}`, {}, cancelled);
+  }
+
   pin() {
     this.#set(hierarchy.pinned(this.nodes.value, this.selected.value));
   }
@@ -86,6 +97,14 @@ export class Desk {
   hide() {
     this.hidden.value = new Set([...this.hidden.value, ...this.selectedParts.value]);
     this.select([]);
+  }
+
+  /** An edit that the server makes. It is dropped if the user has made another meanwhile. */
+  async #ask(path: string, changes: Partial<Labelling>, cancelled: AbortSignal) {
+    const { room, labelling } = this.keeper;
+    const before = labelling.value;
+    const after = await (await post(`rooms/${path}`, { room, labelling: { ...before, ...changes } }, cancelled)).json();
+    if (labelling.value === before) this.keeper.change(after);
   }
 
   #set(nodes: hierarchy.Nodes) {

@@ -37,14 +37,12 @@ function rewritten(nodes: Nodes, change: (node: RoomNode) => RoomNode | Nodes): 
   });
 }
 
-const withLabel = (node: RoomNode, label: string | null): RoomNode => ({
-  ...node,
-  label,
-  confidence: null,
-  is_users: !!node.members,
-  terms: {},
-  rivals: {},
-});
+function withLabel(node: RoomNode, label: string | null): RoomNode {
+  // A piece that only repeated its object's label must not go on saying the old one.
+  const isEcho = (piece: RoomNode) => node.is_object && !piece.members && piece.label === node.label;
+  const members = node.members?.map((piece) => (isEcho(piece) ? withLabel(piece, null) : piece)) ?? null;
+  return { ...node, label, confidence: null, members, is_users: !!members, terms: {}, rivals: {} };
+}
 
 export const labelled = (nodes: Nodes, names: Names, label: string | null) =>
   rewritten(nodes, (node) => (names.has(node.name) ? withLabel(node, label) : node));

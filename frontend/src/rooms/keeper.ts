@@ -7,7 +7,7 @@ import { messageOf } from "../ui/hooks";
 const RETRY_MS = 2000;
 const HISTORY = 200;
 const CONFLICT = 409;
-const COMPARED = ["nodes", "scale", "up", "name", "label", "confidence", "is_object", "members"];
+const COMPARED = ["nodes", "scale", "up", "split", "name", "label", "confidence", "is_object", "members"];
 
 export type Saving = { state: "saved" | "saving" | "conflict" } | { state: "offline" | "refused"; problem: string };
 
@@ -31,7 +31,7 @@ export class Keeper {
     this.labelling = signal(saved.labelling);
     this.colours = signal<Record<string, unknown>>(saved.colours);
     this.revision = signal(saved.revision);
-    this.notices = saved.notices;
+    this.notices = signal(saved.notices);
     // What this tab had not yet saved when it was reloaded.
     const draft: RoomLabels | null = JSON.parse(sessionStorage.getItem(this.#draftKey) ?? "null");
     if (draft && !areAlike(draft.labelling, saved.labelling)) {
@@ -47,6 +47,10 @@ export class Keeper {
   change(labelling: Labelling) {
     if (JSON.stringify(labelling) !== JSON.stringify(this.labelling.value))
       this.#step(labelling, [...this.past.value.slice(-HISTORY), this.labelling.value], []);
+  }
+
+  tell(notice: string) {
+    this.notices.value = [...new Set([...this.notices.value, notice])];
   }
 
   undo() {

@@ -6,7 +6,6 @@ import { type Desk, UNLABELLED } from "./desk";
 import { isGiven, isParsed, type Placed } from "./hierarchy";
 
 export const CONFIDENCE_COLOURS = { unsure: "#d55e00", sure: "#f6e9c5", given: "#56b4e9" };
-const PLAIN_MATERIAL = "#d5d7db";
 
 /** The groups around a part, outermost first, without objects and without one that is the whole room. */
 function groupsAround({ above }: Placed, desk: Desk): RoomNode[] {
@@ -23,7 +22,7 @@ export function levelsOf(desk: Desk, picture: RoomPicture): Choice<string>[] {
     { value: "objects", label: "Objects", hint: "By each object's label. A click selects a whole object" },
     ...Array.from({ length: depth }, (_, level) => ({
       value: `groups${level + 1}`,
-      label: level === 0 ? "Groups" : `${level + 1}`,
+      label: ["Groups", "Subgroups"][level] ?? `Level ${level + 1}`,
       hint: `By the label of ${level === 0 ? "the outermost group" : `the group at level ${level + 1}`}. A click selects it`,
     })),
     {
@@ -48,13 +47,14 @@ export function nodeAt(level: string, placed: Placed, desk: Desk): RoomNode {
 /** Neighbours without labels get different greys, so that it shows where one ends. */
 function greyOf({ name }: RoomNode): Color {
   const hash = [...name].reduce((sum, letter) => (31 * sum + letter.charCodeAt(0)) % 1009, 7);
-  return new Color(UNLABELLED).offsetHSL(0, 0, (((hash * 3) % 7) - 3) * 0.055);
+  return new Color(UNLABELLED).offsetHSL(0, 0, (((hash * 3) % 7) - 1) * 0.065);
 }
 
 export function coloursAt(level: string, desk: Desk, picture: RoomPicture): Color[] {
   return picture.parts.map((name, index) => {
     const placed = desk.places.value.get(name);
-    if (level === "materials" || !placed) return new Color(picture.colours[index] ?? PLAIN_MATERIAL);
+    const material = picture.colours[index];
+    if (level === "materials" || !placed) return material ? new Color(material) : greyOf({ name });
     const node = nodeAt(level, placed, desk);
     if (level !== "confidence") {
       // A piece with no label of its own is a piece of its object.

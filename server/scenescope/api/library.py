@@ -10,6 +10,7 @@ from scenescope.builtin import builtin_scenes
 from scenescope.errors import UserError
 from scenescope.formats import FoundScene
 from scenescope.rooms import store
+from scenescope.rooms.room import is_only_a_room
 from scenescope.runs.header import find_run
 from scenescope.sequence import Sequence
 
@@ -35,13 +36,20 @@ class Library:
 
     def scenes(self, below: Path | None = None) -> list[FoundScene]:
         roots = [below] if below else [*self.builtin, *self.paths, self.workspace]
-        found = (scene for root in roots if not find_run(root) for scene in formats.discover(root, self.access))
+        found = (
+            scene
+            for root in roots
+            if not (find_run(root) or is_only_a_room(root))
+            for scene in formats.discover(root, self.access)
+        )
         rooms = self.workspace / store.FOLDER  # the Rooms page lists these
         return list({scene.path.resolve(): scene for scene in found if not scene.path.is_relative_to(rooms)}.values())
 
     def landing(self) -> Landing:
         if len(self.paths) == 1 and find_run(self.paths[0]):
             return Landing(run=str(self.paths[0]))
+        if self.paths and all(map(is_only_a_room, self.paths)):
+            return Landing(room=str(self.paths[0]))
         if len(self.paths) == 1 and len(scenes := self.scenes(self.paths[0])) == 1:
             return Landing(str(scenes[0].path), str(self.detections) if self.detections else None)
         return Landing()

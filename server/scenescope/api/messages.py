@@ -48,11 +48,12 @@ class Folder:
 
 @dataclass(frozen=True)
 class Landing:
-    """What the server was started on, if that is one scene or one run."""
+    """What the server was started on, if that is one scene, run or room."""
 
     scene: str | None = None
     detections: str | None = None
     run: str | None = None
+    room: str | None = None
 
 
 @dataclass(frozen=True)

@@ -14,8 +14,9 @@ class RoomCard:
     name: str
     path: str
     shelf: str  # the heading that it stands under
-    has_labels: bool
+    has_labels: bool  # other than a parser's
     is_edited: bool  # the workspace holds labels for it
+    is_generated: bool
 
 
 @dataclass(frozen=True)

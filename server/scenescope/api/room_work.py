@@ -12,7 +12,7 @@ from scenescope.progress import Progress
 from scenescope.rooms import generated, labels
 from scenescope.rooms.grammars import learn_grammar, parse_room
 from scenescope.rooms.labels import Labelling, RoomNode
-from scenescope.rooms.room import Room, read_room
+from scenescope.rooms.room import Room, read_room, room_for
 from scenescope.rooms.store import RoomStore, file_stem
 from sgcore.grammar.grammar import Grammar, Method
 
@@ -22,10 +22,8 @@ def parse(
 ) -> Labelling:
     """Keeps all that is the user's, and replaces all that an earlier parse gave."""
     grammar = read_grammar(grammar_file, access) if grammar_file else _generated_grammar(store, progress)
-    room = read_room(path, access, labelling.scale or 1, labelling.up)
-    given = labels.users_own(labelling.nodes)
-    if any(node.confidence is not None for node in labels.walk(labelling.nodes)):
-        given = labels.with_groups_of(labels.nodes_of(room.scene), given)
+    room = room_for(path, access, labelling)
+    given = labels.before_parsing(labelling.nodes, room.scene)
     parsed = parse_room(labels.labelled(room.scene, given), grammar, progress=progress)
     users = {node.name for node in labels.walk(given) if node.is_users}
 
@@ -59,7 +57,7 @@ def learn(
 
 def _as_the_user_labelled_it(path: Path, store: RoomStore, access: Access) -> Room:
     saved = store.read(path, access).labelling
-    room = read_room(path, access, saved.scale or 1, saved.up) if saved else read_room(path, access)
+    room = room_for(path, access, saved) if saved else read_room(path, access)
     nodes = saved.nodes if saved else labels.nodes_of(room.scene)
     return replace(room, scene=labels.labelled(room.scene, labels.users_own(nodes)))
 

@@ -169,7 +169,7 @@ class SceneDocument:
         """Sizes in a smaller unit than the positions put every object, and the camera, in nearly one spot."""
         stated = [entry.position for entry in self.keys.objects if entry.position]
         stated += [self.keys.camera.position or [0, 0, 0]] if self.keys.camera else []
-        if len(stated) < 2:
+        if len(stated) < 2 or self._parts:  # an imported room's parts may well share a centre
             return
         apart = np.linalg.norm(np.ptp(stated, axis=0)) * self.metres
         if 0 < apart < _LEAST_SPREAD * (smallest := min(item.shape.diameter for item in objects)):

@@ -5,12 +5,11 @@ from pathlib import Path
 from scenescope.errors import UserError
 from scenescope.figures.view import Theme
 from scenescope.files import replacing
-from scenescope.formats import models
 from scenescope.formats.discovery import SCENE_SUFFIXES
 from scenescope.formats.models import gltf_writer
 from scenescope.rooms.colours import label_colours
-from scenescope.rooms.labels import is_labels_file, nodes_of
-from scenescope.rooms.room import Room
+from scenescope.rooms.labels import nodes_of
+from scenescope.rooms.room import Room, is_only_a_room
 from scenescope.rooms.writing import check_destination, write_room
 
 _MODELS = (".glb", ".gltf")
@@ -19,8 +18,7 @@ _FIGURES = (".svg", ".pdf", ".png", ".dot")
 
 def is_room_export(source: Path, out: Path) -> bool:
     """Whether the names of the files leave no doubt. A scene file as a figure needs the view `hierarchy`."""
-    is_room = source.suffix.lower() in models.SUFFIXES or is_labels_file(source)
-    return is_room or out.suffix.lower() in (*SCENE_SUFFIXES, *_MODELS)
+    return is_only_a_room(source) or out.suffix.lower() in (*SCENE_SUFFIXES, *_MODELS)
 
 
 def export_room(room: Room, out: Path, theme: Theme = "light", scale: float | None = None) -> None:

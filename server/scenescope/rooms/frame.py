@@ -15,6 +15,7 @@ UP = np.array([0.0, 0.0, 1.0])
 _USUAL_HEIGHT = 2.7  # metres, from floor to ceiling
 _BELIEVABLE = (0.6, 4.6)  # from a table with things on it to a hall
 _UNITS = (0.01, 0.001, 0.0254, 100.0, 1000.0)  # centimetres, millimetres, inches, and a conversion made twice
+_BELOW_THE_FLOOR = 0.15  # of the whole height
 _MOST_PARTS_ASKED = 300
 
 
@@ -44,11 +45,18 @@ def extents(scene: Scene) -> tuple[Floats, Floats]:
     return matrices[:, :3, 3].T - reach, matrices[:, :3, 3].T + reach
 
 
-def height(scene: Scene) -> float:
-    """Of the room without the one part that reaches furthest, which may be a backdrop or a sky."""
+def bounds(scene: Scene) -> tuple[Floats, Floats]:
+    """The room's lowest and highest corner, without a backdrop or a sky. Unlike walls, those reach far below it."""
     low, high = extents(scene)
-    kept = np.argsort(high[2] - low[2])[: -1 if len(scene.objects) > 3 else None]
-    return float(high[2, kept].max() - low[2, kept].min())
+    others = np.argsort(high[2] - low[2])[:-1]
+    if len(others) > 2 and low[2, others].min() - low[2].min() > _BELOW_THE_FLOOR * np.ptp([low[2], high[2]]):
+        low, high = low[:, others], high[:, others]
+    return low.min(1), high.max(1)
+
+
+def height(scene: Scene) -> float:
+    low, high = bounds(scene)
+    return float(high[2] - low[2])
 
 
 def better_scale(metres: float) -> float | None:

@@ -10,12 +10,10 @@ from scenescope import limits
 from scenescope.errors import UserError
 from scenescope.formats.models.graph import Model, Node, Notes
 from scenescope.formats.rows import FARTHEST
-from scenescope.rooms.boxes import upright_axes
+from scenescope.rooms.boxes import boxed, upright_axes
 from scenescope.rooms.frame import UP
 from sgcore.arrays import Floats
-from sgcore.geometry import quaternion
-from sgcore.geometry.pose import Pose
-from sgcore.geometry.shape import Mesh, Shape
+from sgcore.geometry.shape import Mesh
 from sgcore.scene import TABLE_NAME, WORLD_NAME, Group, Scene, SceneObject
 
 _LONGEST_NAME = 180
@@ -73,16 +71,12 @@ class _Builder:
             return []  # scaled to nothing, which is how some exporters hide a node
         own_axes = linear / np.linalg.norm(linear, axis=0)
         has_own_box = notes and np.allclose(own_axes.T @ own_axes, np.eye(3), atol=1e-5) and np.linalg.det(linear) > 0
-        axes = own_axes if has_own_box else upright_axes(vertices)
-        local = axes.T @ vertices
-        low, high = local.min(1), local.max(1)
-        centre = (low + high) / 2
         triangles = mesh.triangles if np.linalg.det(linear) > 0 else mesh.triangles[::-1]
-        surface = None if notes and notes.is_box else Mesh(local - centre[:, None], triangles, mesh.colour)
+        shape, pose = boxed(Mesh(vertices, triangles, mesh.colour), own_axes if has_own_box else upright_axes(vertices))
         # In a scene file that name would make it the tabletop of the filters.
         name = self._unique(f"{name}.1" if name == TABLE_NAME and not notes else name or "part")
-        pose, notes = Pose(quaternion.from_matrix(axes), axes @ centre), notes or Notes()
-        shape = Shape(high - low, mesh=surface)
+        notes = notes or Notes()
+        shape = replace(shape, mesh=None) if notes.is_box else shape
         self.objects.append(SceneObject(name, shape, name, notes.label, pose, notes.supported_by, notes.confidence))
         return [name]
 

@@ -14,7 +14,7 @@ from scenescope.documents import read_mapping
 from scenescope.errors import UserError
 from scenescope.files import replacing
 from scenescope.formats.scene_schema import File, Name, Number, Share
-from scenescope.rooms.tree import Member, depth_of, tops_of
+from scenescope.rooms.tree import Member, depth_of, groups_in, tops_of
 from sgcore.scene import Group, Scene
 
 VERSION = 1
@@ -40,13 +40,14 @@ class Labelling:
     nodes: list[RoomNode]  # the outermost; every part is in it once
     scale: float | None = None  # as the user set them, for a modeller's file
     up: str | None = None
+    split: tuple[Name, ...] = ()  # the file's parts that were split into their pieces
 
 
 @dataclass(frozen=True)
 class _Stored:
     version: int
     room: File  # from this file's folder
-    geometry: str  # the digest of the room that was labelled
+    digest: str  # of the room that was labelled
     labelling: Labelling
 
 
@@ -66,24 +67,25 @@ def read_labels(path: Path, access: Access) -> tuple[Path, str, Labelling]:
         raise UserError(f"{path}, {'.'.join(map(str, first['loc']))}: {first['msg']}. Mend or remove it.") from None
     if is_labels_file(room := path.parent / stored.room):
         raise UserError(f"{path}, room: it names another file of labels. Name the room's own file.")
-    return room, stored.geometry, stored.labelling
+    return room, stored.digest, stored.labelling
 
 
-def write_labels(path: Path, room: str, geometry: str, labelling: Labelling) -> None:
-    content = TypeAdapter(_Stored).dump_json(_Stored(VERSION, room, geometry, labelling), exclude_defaults=True)
+def write_labels(path: Path, room: str, digest: str, labelling: Labelling) -> None:
+    content = TypeAdapter(_Stored).dump_json(_Stored(VERSION, room, digest, labelling), exclude_defaults=True)
     limits.check(len(content), limits.DOCUMENT_BYTES, "bytes", path, "Use shorter labels.")
     with replacing(path) as partial:
         partial.write_bytes(content + b"\n")
 
 
 def digest_of(scene: Scene) -> str:
-    """Of which parts there are. It outlasts a change of scale or up axis, and a part being moved."""
-    parts = sorted((o.name, o.shape.mesh.triangles.shape[1] if o.shape.mesh else 0) for o in scene.objects)
-    return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
+    """Of which parts, labels and groups there are. It outlasts a change of scale or axis, and a part being moved."""
+    parts = sorted((o.name, o.label, o.shape.mesh.triangles.shape[1] if o.shape.mesh else 0) for o in scene.objects)
+    groups = [(group.name, group.label, len(group.members)) for group in groups_in(scene.hierarchy)]
+    return hashlib.sha256(repr([parts, groups]).encode()).hexdigest()[:16]
 
 
 def changed_notice(room: Path) -> str:
-    return f"{room} has other parts than when it was labelled. Labels go by the parts' names, so check them."
+    return f"{room} has changed since it was labelled. The saved labels go by the parts' names, so check them."
 
 
 def walk(nodes: Iterable[RoomNode]) -> Iterator[RoomNode]:
@@ -135,6 +137,11 @@ def users_own(nodes: list[RoomNode]) -> list[RoomNode]:
                 RoomNode(node.name, None if is_parsed else node.label, None, node.is_object, members, node.is_users)
             )
     return kept
+
+
+def before_parsing(nodes: list[RoomNode], source: Scene) -> list[RoomNode]:
+    was_parsed = any(node.confidence is not None for node in walk(nodes))
+    return with_groups_of(nodes_of(source), users_own(nodes)) if was_parsed else nodes
 
 
 def with_groups_of(source: list[RoomNode], nodes: list[RoomNode]) -> list[RoomNode]:

@@ -1,6 +1,7 @@
 """Opening a room from a scene file, glTF, GLB, COLLADA or OBJ."""
 
 import warnings
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
@@ -20,6 +21,8 @@ from scenescope.formats.scene_file import name_of, read_document
 from scenescope.formats.scene_objects import SceneDocument
 from scenescope.rooms import frame, labels
 from scenescope.rooms.importing import scene_of
+from scenescope.rooms.labels import Labelling
+from scenescope.rooms.pieces import split_parts
 from scenescope.rooms.tree import depth_of
 from sgcore.scene import Scene
 
@@ -36,7 +39,9 @@ class Room:
     name: str
     path: Path
     sources: tuple[Path, ...]  # every file that it was read from
+    digest: str  # tells whether its file has changed
     document: SceneDocument | None = None  # if it is a scene file
+    description: str | None = None
     up: str | None = None  # the axis of a modeller's file that was taken as up
     scale: float = 1.0  # on top of that file's own unit
     has_unit: bool = True  # its file states one
@@ -44,15 +49,48 @@ class Room:
     notices: tuple[str, ...] = ()
 
 
-def read_room(path: Path, access: Access = UNRESTRICTED, scale: float | None = None, up: str | None = None) -> Room:
-    """`scale` and `up` are for a modeller's file. A scene file states its own, and is opened as it is."""
+def is_only_a_room(path: Path) -> bool:
+    """By its name. A scene file may be a room too, or a tabletop."""
+    return path.suffix.lower() in models.SUFFIXES or labels.is_labels_file(path)
+
+
+def read_room(
+    path: Path,
+    access: Access = UNRESTRICTED,
+    scale: float | None = None,
+    up: str | None = None,
+    split: Collection[str] | bool = False,
+) -> Room:
+    """`scale` and `up` are for a modeller's file; a scene file states its own. `split` names parts, or means all."""
+    room = _read(path, access, scale, up)
+    if not split:
+        return room
+    names = {item.name for item in room.scene.objects} if split is True else split
+    scene = split_parts(room.scene, names, path)
+    # A scene file's own lines do not have the pieces.
+    return room if len(scene.objects) == len(room.scene.objects) else replace(room, scene=scene, document=None)
+
+
+def room_for(path: Path, access: Access, labelling: Labelling | None) -> Room:
+    """As the page shows it: never refused for its size, since that doubt stands beside the control that settles it."""
+    chosen = labelling or Labelling([])
+    scale = 1 if chosen.scale is None and not labels.is_labels_file(path) else chosen.scale
+    return read_room(path, access, scale, chosen.up, chosen.split)
+
+
+def _read(path: Path, access: Access, scale: float | None, up: str | None) -> Room:
     with reading(path):
         if access.check(path).is_dir():
             path = scene_file_in(path) or _only_model_in(path)
     if labels.is_labels_file(path):
         return _from_labels(path, access, scale, up)
     if path.suffix.lower() in SCENE_SUFFIXES:
-        return _from_scene_file(read_document(path, access))
+        unused = f"{path}: a scene file states its own unit and up axis, so --room-scale and --up do not apply."
+        return replace(
+            _from_scene_file(read_document(path, access)), notices=(unused,) * bool(up or scale not in (None, 1))
+        )
+    if path.suffix.lower() == ".zip":
+        raise UserError(f"{path}: this is an archive. Unpack it, and open the files inside together.")
     if path.suffix.lower() not in models.SUFFIXES:
         raise UserError(f"{path}: this is not a room. Give a file that ends in one of {', '.join(SUFFIXES)}.")
     if scale is not None and not SCALES[0] <= scale <= SCALES[1]:
@@ -60,9 +98,15 @@ def read_room(path: Path, access: Access = UNRESTRICTED, scale: float | None = N
     return _from_model(models.read_model(path, access), path, scale, up)
 
 
-def open_room(path: str | PathLike[str], *, scale: float | None = None, up: str | None = None) -> Scene:
+def open_room(
+    path: str | PathLike[str],
+    *,
+    scale: float | None = None,
+    up: str | None = None,
+    split: Collection[str] | bool = False,
+) -> Scene:
     """A room's parts and hierarchy, in metres with z up. A doubt about its unit or axis is given as a warning."""
-    room = read_room(Path(path), scale=scale, up=up)
+    room = read_room(Path(path), scale=scale, up=up, split=split)
     for notice in room.notices:
         warnings.warn(notice, stacklevel=2)
     return room.scene
@@ -72,7 +116,13 @@ def room_of(scene: Scene, name: str) -> Room:
     """For a scene that was made or parsed in Python."""
     if unplaced := [item.name for item in scene.objects if item.pose is None]:
         raise UserError(f"In a room every object needs a pose, and {unplaced[0]!r} has none.")
-    return Room(frame.turned(scene, frame.standing(frame.UP if scene.up is None else scene.up)), name, Path(name), ())
+    return Room(
+        frame.turned(scene, frame.standing(frame.UP if scene.up is None else scene.up)),
+        name,
+        Path(name),
+        (),
+        labels.digest_of(scene),
+    )
 
 
 def _only_model_in(folder: Path) -> Path:
@@ -84,8 +134,8 @@ def _only_model_in(folder: Path) -> Path:
 
 def _from_labels(path: Path, access: Access, scale: float | None, up: str | None) -> Room:
     source, digest, labelling = labels.read_labels(path, access)
-    room = read_room(source, access, scale or labelling.scale, up or labelling.up)
-    notices = room.notices + (() if digest == labels.digest_of(room.scene) else (labels.changed_notice(source),))
+    room = read_room(source, access, scale or labelling.scale, up or labelling.up, labelling.split)
+    notices = room.notices + (() if digest == room.digest else (labels.changed_notice(source),))
     return replace(
         room, scene=labels.labelled(room.scene, labelling.nodes), sources=(path, *room.sources), notices=notices
     )
@@ -105,7 +155,8 @@ def _from_scene_file(document: SceneDocument) -> Room:
             raise document.mistake(f"object {item.name!r}", "in a room it needs a place. Add a position or a contact.")
     limits.check(depth_of(scene.hierarchy), limits.ROOM_DEPTH, "levels of groups", path, "Flatten the hierarchy.")
     meshes = dict.fromkeys(document.file(entry.mesh.path) for entry in entries if entry.mesh)
-    return Room(frame.turned(scene, frame.standing(document.up)), name_of(path), path, (path, *meshes), document)
+    upright, digest = frame.turned(scene, frame.standing(document.up)), labels.digest_of(scene)
+    return Room(upright, name_of(path), path, (path, *meshes), digest, document, document.keys.description)
 
 
 def _from_model(model: Model, path: Path, scale: float | None, up: str | None) -> Room:
@@ -139,6 +190,7 @@ def _from_model(model: Model, path: Path, scale: float | None, up: str | None) -
         name_of(path),
         path,
         (path, *model.sources),
+        labels.digest_of(scene),
         up=axis,
         scale=scale or 1,
         has_unit=model.metres is not None,

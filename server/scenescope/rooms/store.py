@@ -27,7 +27,7 @@ class Outdated(UserError):
 class Saved:
     labelling: Labelling | None  # None if the room was never edited here
     revision: str
-    geometry: str | None = None
+    digest: str | None = None
 
 
 @dataclass(frozen=True)
@@ -50,20 +50,19 @@ class RoomStore:
         if not (file := self.labels_file(room)).exists():
             return Saved(None, "")
         with self._lock(file):
-            _, geometry, labelling = labels.read_labels(file, access)
-            return Saved(labelling, _revision(file), geometry)
+            _, digest, labelling = labels.read_labels(file, access)
+            return Saved(labelling, _revision(file), digest)
 
     def write(self, path: Path, room: Room, labelling: Labelling, revision: str, access: Access) -> str:
         """Only over the revision that the writer last saw. Gives the new one."""
         labels.labelled(room.scene, labelling.nodes)  # whatever is saved must open again
         (file := self.labels_file(path)).parent.mkdir(parents=True, exist_ok=True)
-        geometry = labels.digest_of(room.scene)
         with self._lock(file):
             if _revision(file) != revision:
                 raise Outdated("This room's labels were changed in another tab.")
-            if revision and labels.read_labels(file, access)[1] != geometry:  # it has labels of parts that are gone
+            if revision and labels.read_labels(file, access)[1] != room.digest:  # it has labels of parts that are gone
                 shutil.copyfile(file, file.with_name(f"before-{revision}-{file.name}"))
-            labels.write_labels(file, self._reference(path), geometry, labelling)
+            labels.write_labels(file, self._reference(path), room.digest, labelling)
             return _revision(file)
 
     def _reference(self, room: Path) -> str:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from scenescope.formats.models.gltf_writer import surface_of
-from scenescope.rooms.frame import extents
+from scenescope.rooms.frame import bounds, extents
 from sgcore.arrays import Bools, Floats
 from sgcore.geometry.pose import Pose
 from sgcore.geometry.shape import Shape
@@ -42,25 +42,25 @@ def surfaces_of(scene: Scene) -> RoomSurfaces:
     low, high = extents(scene)
     shapes = _affordable([item.shape for item in scene.objects])
     poses = Pose.stack([item.pose for item in scene.objects if item.pose]).matrix()
-    kept = np.argsort((high - low).prod(0))[: -1 if len(shapes) > 3 else None]
-    least, most = low[:, kept].min(1), high[:, kept].max(1)
+    least, most = bounds(scene)
     middle, span = (least + most) / 2, np.maximum(most - least, 1e-9)
     is_large = (((high - low) > _WALL_SPAN * span[:, None]).sum(0) >= 2) & (high[2] > middle[2])
-    holds = _holding(poses, np.array([shape.size for shape in shapes]))
+    is_box = [shape.mesh is None for shape in shapes]
+    holds = is_box & _holding(poses, np.array([shape.size for shape in shapes])) if any(is_box) else is_box
 
     batches: tuple[list[Floats], ...] = [], [], []
     for index, (shape, pose) in enumerate(zip(shapes, poses, strict=True)):
         mesh = surface_of(shape)
         corners = (mesh.vertices.T @ pose[:3, :3].T + pose[:3, 3] - middle)[mesh.triangles.T]
         is_wall = _turn_walls(corners, shape, span) if is_large[index] else np.zeros(len(corners), bool)
-        is_glass = np.full(len(corners), shape.mesh is None and holds[index]) & ~is_wall
+        is_glass = np.full(len(corners), holds[index]) & ~is_wall
         for batch, chosen in zip(batches, (~is_wall & ~is_glass, is_wall, is_glass), strict=True):
             batch.append(corners[chosen])
     solid, walls, glass = (Triangles(np.concatenate(b), np.cumsum([0, *map(len, b)]).tolist()) for b in batches)
     boxes = np.array([shape.corners.T for shape in shapes]) @ poses[:, :3, :3].mT + poses[:, None, :3, 3] - middle
     side = _open_side(np.concatenate([solid.corners, walls.corners]), poses[(high - low)[:2].prod(0).argmax()])
     reach = float(np.linalg.norm(span)) / 2
-    return RoomSurfaces(boxes, [shape.mesh is None for shape in shapes], solid, walls, glass, reach, side)
+    return RoomSurfaces(boxes, is_box, solid, walls, glass, reach, side)
 
 
 def _affordable(shapes: list[Shape]) -> list[Shape]:

@@ -1,7 +1,6 @@
 """Writing a labelled room as a scene file that says all that its source said."""
 
 import hashlib
-import os
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -23,10 +22,10 @@ def write_room(path: Path, room: Room, labelled: Scene | None = None) -> None:
     if room.document:
         write_lines(path, _relabelled_lines(room.document, labelled or room.scene, path.parent))
     else:
-        write_with_meshes(path, replace(labelled or room.scene, credit=room.scene.credit))
+        _write_with_meshes(path, replace(labelled or room.scene, credit=room.scene.credit), room.description)
 
 
-def write_with_meshes(path: Path, scene: Scene) -> None:
+def _write_with_meshes(path: Path, scene: Scene, description: str | None) -> None:
     """The meshes go to one GLB beside it. That is named by its content, so an older scene file never loses its own."""
     bare = tuple(SceneObject(o.name, o.shape, o.name, pose=o.pose) for o in scene.objects if o.shape.mesh)
     meshes = {}
@@ -38,13 +37,13 @@ def write_with_meshes(path: Path, scene: Scene) -> None:
         meshes = {item.name: {"path": name, "part": item.name} for item in bare}
     # The GLB has its vertices from each box's centre.
     objects = (replace(o, kind=o.name, shape=replace(o.shape, centre=0 * o.shape.centre)) for o in scene.objects)
-    write_lines(path, scene_keys(replace(scene, objects=tuple(objects)), meshes))
+    write_lines(path, scene_keys(replace(scene, objects=tuple(objects)), meshes, description=description))
 
 
 def check_destination(path: Path, sources: tuple[Path, ...]) -> None:
     if path.is_dir():
         raise UserError(f"{path} is a folder. Give a file's name.")
-    if path.exists() and any(source.exists() and os.path.samefile(source, path) for source in sources):  # noqa: PTH121
+    if path.exists() and any(source.exists() and source.samefile(path) for source in sources):
         raise UserError(f"{path} is the room's own file, and would be lost. Give another --out.")
 
 

@@ -19,7 +19,8 @@ def read_model(path: Path, access: Access) -> Model:
     if path.suffix.lower() not in _READERS:
         raise UserError(f"{path}: this is not a glTF, GLB, COLLADA or OBJ file. Export it as one of those.")
     with reading(path):
-        if not readable(path, access).stat().st_size:
+        most_bytes = limits.DATA_BYTES if _READERS[path.suffix.lower()] == "gltf" else limits.ROOM_TEXT_BYTES
+        if not readable(path, access, most_bytes).stat().st_size:
             raise UserError(f"{path}: the file is empty.")
         model: Model = import_module(f"{__name__}.{_READERS[path.suffix.lower()]}").read(path, access)
     with decoding(path, "as a scene graph"):

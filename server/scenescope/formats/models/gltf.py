@@ -201,6 +201,8 @@ def _matrix(keys: dict[str, Any]) -> Floats:
 
 def _colour(material: dict[str, Any]) -> str | None:
     glossy = material.get("extensions", {}).get("KHR_materials_pbrSpecularGlossiness", {})
+    if "diffuseTexture" in glossy or "baseColorTexture" in material.get("pbrMetallicRoughness", {}):
+        return None  # the factor only tints it
     factor = material.get("pbrMetallicRoughness", {}).get("baseColorFactor") or glossy.get("diffuseFactor")
     return hex_colour(np.abs(np.array(factor, float)) ** (1 / GAMMA)) if factor else None
 

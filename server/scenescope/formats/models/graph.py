@@ -87,8 +87,9 @@ def check_path(path: Path, ancestors: tuple[object, ...], node: object, name: st
 @contextmanager
 def decoding(path: Path, form: str, *errors: type[Exception]) -> Iterator[None]:
     """These formats are webs of indices and references, any of which may be wrong."""
+    expected = (LookupError, ValueError, TypeError, AttributeError, OverflowError, RecursionError, *errors)
     try:
         yield
-    except (LookupError, ValueError, TypeError, AttributeError, OverflowError, RecursionError, *errors) as error:
+    except expected as error:
         cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error)[:200]
         raise UserError(f"{path}: this is not valid {form} ({cause}). Export it again.") from None

@@ -33,7 +33,7 @@ def example_rooms(folder: str | PathLike[str]) -> dict[str, list[Path]]:
         for kind, seed in itertools.product(KINDS, seeds):
             path = Path(folder, shelf, f"{kind.replace(' ', '-')}-{seed:02d}.json")
             if not path.exists():
-                room = generate(kind, seed)
+                room = generate(kind, seed, is_full=shelf == UNLABELLED)
                 write_scene(path, room if shelf == LABELLED else _anonymous(room, seed), description=_DESCRIPTION)
             written.setdefault(shelf, []).append(path)
     return written
@@ -43,9 +43,10 @@ def labelled_rooms() -> list[Scene]:
     return [generate(kind, seed) for kind, seed in itertools.product(KINDS, _EACH_KIND[LABELLED])]
 
 
-def generate(kind: str, seed: int) -> Scene:
+def generate(kind: str, seed: int, is_full: bool = False) -> Scene:
+    """A full room has all that its kind may hold."""
     rng = np.random.default_rng([seed, *kind.encode()])
-    contents = [make(rng) for make, chance in KINDS[kind] if rng.random() < chance]
+    contents = [make(rng) for make, chance in KINDS[kind] if is_full or rng.random() < chance]
     size = rng.uniform(3.2, 4.2, 2)
     while (placed := _arranged(contents, size, rng)) is None:
         size += 0.2
