@@ -112,7 +112,7 @@ class Room:
     """A scene's objects, which are the leaves of every hierarchy. The floor is at z = 0."""
 
     leaves: Boxes
-    is_shell: Bools  # (N,): the floor or the room itself, which is nobody's neighbour
+    is_shell: Bools  # (N,): the floor, a wall or the room itself, which is nobody's neighbour
     walls: Floats  # (2, 2): the low and the high corner of the floor plan
 
     @staticmethod
@@ -125,7 +125,7 @@ class Room:
             poses = Pose(quaternion.inverse(quaternion.from_z_to(scene.up)), np.zeros(3))[None] @ poses
         boxes = _squared(Boxes.sorting_axes(poses.position, quaternion.to_matrix(poses.wxyz), sizes))
         is_shell = _shells(boxes, [item.label for item in scene.objects])
-        plan = boxes[is_shell] if is_shell.any() else boxes
+        plan = boxes[is_shell] if (is_shell & (boxes.size[1] > 1)).any() else boxes  # a wall alone gives no plan
         floor = _floor_height(boxes if is_shell.all() else boxes[~is_shell], boxes[is_shell])
         leaves = Boxes(boxes.centre - np.array([[0], [0], [floor]]), boxes.axes, boxes.size)
         return Room(leaves, is_shell, np.array([plan.low[:2].min(1), plan.high[:2].max(1)]))
@@ -146,12 +146,13 @@ def _squared(boxes: Boxes) -> Boxes:
 
 
 def _shells(boxes: Boxes, labels: Sequence[str | None]) -> Bools:
-    """What is labelled so, or else whatever has the footprint of most of a room."""
+    """What is labelled so, or else whatever has the footprint of a room or stands like a wall."""
     is_named = np.array([(label or "").casefold() in SHELL_LABELS for label in labels])
     if is_named.any():
         return is_named
-    footprints = 4 * boxes.reach[:2].prod(0)
-    return footprints > max(6.0, 0.6 * (boxes.high[:2].max(1) - boxes.low[:2].min(1)).prod())
+    plan, (long, short, height) = boxes.high[:2].max(1) - boxes.low[:2].min(1), boxes.size
+    is_wall = (long > max(2.5, 0.6 * plan.min())) & (short < 0.3) & (height > 2)
+    return is_wall | (long * short > np.clip(0.6 * plan.prod(), 6, 20))
 
 
 def _floor_height(things: Boxes, shells: Boxes) -> float:

@@ -12,8 +12,7 @@ from heapq import nsmallest
 from operator import attrgetter, itemgetter
 from typing import NamedTuple
 
-from sgcore.arrays import Floats
-from sgcore.grammar.energy import Given, Production, Structure, Terms
+from sgcore.grammar.energy import Given, Outline, Production, Structure, Terms
 from sgcore.scene import Group
 
 _outlook, _first = attrgetter("outlook"), itemgetter(0)
@@ -38,6 +37,8 @@ class Item:
     energy: float
     outlook: float  # the energy with the census's expected charge, less the least that its leaves could cost
     children: tuple["Item", ...] = ()
+    rule: Production | None = None
+    outline: Outline = ()
     pin: Group | None = None
 
 
@@ -87,21 +88,29 @@ class Chart:
         for item in items:
             self.by_first_leaf[item.leaves & -item.leaves].setdefault(item.leaves, []).append(item)
 
-    def fill(self, leaves: int, outline: Floats, dissolved: float) -> None:
+    def fill(self, leaves: int, outline: Outline, dissolved: float) -> None:
         """Adds the nodes over `leaves` whose outlook is not far above `dissolved`, that of having no such node."""
+        by_anchor = self.structure.by_anchor
         anchors = [item for item in self._starting(leaves, leaves) if item.leaves != leaves]
-        rules = dict.fromkeys(rule for item in anchors for rule in self.structure.by_anchor.get(item.label, ()))
-        for rule in rules:
+        openings = sorted(
+            (
+                (item.outlook + rule.derivation(item.label), rule)
+                for item in anchors
+                for rule in by_anchor.get(item.label, ())
+            ),
+            key=_first,
+        )
+        for rule in list(dict.fromkeys(rule for _, rule in openings))[: self.beam.width // 2]:
             joined = self._join(rule, leaves, [item for item in anchors if item.label in rule.rule.anchors], outline)
             self.add(item for item in joined if item.outlook <= dissolved + self.beam.margin)
         self.add([
             _node(rule, _Partial.after((item.outlook, 0.0, None, item)), outline)
             for item in self.over(leaves)
-            for rule in self.structure.by_anchor.get(item.label, ())
+            for rule in by_anchor.get(item.label, ())
             if rule.rule.alone and (item.is_object or not rule.is_object)
         ])  # fmt: skip
 
-    def pin(self, group: Group, leaves: int, outline: Floats) -> None:
+    def pin(self, group: Group, leaves: int, outline: Outline) -> None:
         """Makes `group` the only way to use any of its leaves."""
         anchors = self._starting(leaves, leaves)
         fitting = [item for item in anchors if item.leaves == leaves and item.pin is None and _fits(item, group)]
@@ -121,7 +130,7 @@ class Chart:
         sets = self.by_first_leaf[missing & -missing]
         return [item for leaves, items in sets.items() if not leaves & ~within for item in items]
 
-    def _join(self, rule: Production, leaves: int, anchors: Sequence[Item], outline: Floats) -> list[Item]:
+    def _join(self, rule: Production, leaves: int, anchors: Sequence[Item], outline: Outline) -> list[Item]:
         def may_hold(item: Item) -> bool:
             return item.is_object or not rule.is_object or item.pin is not None
 
@@ -161,12 +170,13 @@ def _step(rule: Production, partial: _Partial, child: Item) -> _Step:
     return partial.outlook + child.outlook + count + relation, relation, partial, child
 
 
-def _node(rule: Production, partial: _Partial, outline: Floats) -> Item:
+def _node(rule: Production, partial: _Partial, outline: Outline) -> Item:
     anchor, children = partial.anchor, partial.children()
     terms = rule.terms(anchor.label, partial.members, partial.relations, outline)
     leaves, energy = sum(child.leaves for child in children), sum(child.energy for child in children) + terms.total
     outlook = sum(child.outlook for child in children) + terms.total
-    return Item(leaves, rule.label, rule.is_object, anchor.head, partial.terminals, terms, energy, outlook, children)
+    named = rule.label, rule.is_object, anchor.head, partial.terminals
+    return Item(leaves, *named, terms, energy, outlook, children, rule, outline)
 
 
 def _fits(node: Item | Production, group: Group) -> bool:

@@ -23,6 +23,7 @@ from sgcore.model.densities import log_normal
 # The forest has already seen each box's neighbours, so by default the hierarchy's word counts for less.
 _WEIGHTS = {"default": 0.5, "slides": 1.0}
 _BANDWIDTH = 0.3
+Outline = tuple[float, ...]  # of the box round a node, as `features.outlines` gives it
 _UNSEEN_RELATION = 1e-4
 _UNSEEN = 0.03  # how often what was never seen counts as seen
 
@@ -54,7 +55,7 @@ class Production(Protocol):
     def relation(self, label: str, head: int, anchor: int) -> float:
         """The spatial energy of a member, by its head atom and its anchor's."""
 
-    def terms(self, anchor: str, members: Sequence[str], relations: float, outline: Floats) -> Terms:
+    def terms(self, anchor: str, members: Sequence[str], relations: float, outline: Outline) -> Terms:
         """`relations` is the sum over the members."""
 
 
@@ -107,9 +108,9 @@ class RuleEnergy:
     def member(self, label: str, already: int) -> float:
         return self._steps[self.structure.columns.get(label, -1)][min(already, MANY)]
 
-    def terms(self, anchor: str, members: Sequence[str], relations: float, outline: Floats) -> Terms:
+    def terms(self, anchor: str, members: Sequence[str], relations: float, outline: Outline) -> Terms:
         structure, t, counts = self.structure, max(len(members), 1), Counter(members)
-        geometry = self._geometry(tuple(outline.tolist()))
+        geometry = self._geometry(outline)
         cardinality = self.no_members + sum(self.member(label, n) for label in counts for n in range(counts[label]))
         if structure.grammar.terms == "default":  # T(x) times the members' mean is their sum
             return Terms(self.derivation(anchor), cardinality, geometry, relations, t)
@@ -148,7 +149,7 @@ class RuleEnergy:
             columns.setdefault(label, []).append(column)
         return columns
 
-    def _outline(self, outline: tuple[float, ...]) -> float:
+    def _outline(self, outline: Outline) -> float:
         """A Gaussian, against that of all nodes with children. One stray member can spoil it only so far."""
         own, others = (
             log_gaussian(np.array([outline]).T, seen) for seen in (self.rule.outlines, self.structure.all_outlines)
@@ -179,7 +180,7 @@ class Given:
     def relation(self, label: str, head: int, anchor: int) -> float:
         return 0.0
 
-    def terms(self, anchor: str, members: Sequence[str], relations: float, outline: Floats) -> Terms:
+    def terms(self, anchor: str, members: Sequence[str], relations: float, outline: Outline) -> Terms:
         return Terms(cardinality=sum(self.member(label, 0) for label in (anchor, *members)), t=max(len(members), 1))
 
 

@@ -17,17 +17,21 @@ _FOREST, _SIZES, _FREQUENCY = 1.5, 0.35, -0.2
 _NO_VOTE = 0.002
 
 
-def geometry_energies(grammar: Grammar, room: Room, atoms: Sequence[Leaves], things: Sequence[Leaves]) -> Floats:
-    """(terminals, atoms): −log of a label's probability for a box, over that label's mean count in a room."""
+def geometry_energies(
+    grammar: Grammar, room: Room, atoms: Sequence[Leaves], things: int, log_densities: Floats
+) -> Floats:
+    """(terminals, atoms): −log of a label's probability for a box, over that label's mean count in a room.
+
+    The first atoms are the room's `things`, and every atom's neighbours. `log_densities` are those of the sizes.
+    """
     boxes, log_counts = room.leaves.unions(atoms), np.log(grammar.sizes.counts)[:, None]
     if grammar.forest is None:
         outlines = features.outlines(boxes)
         scores = np.array([log_gaussian(outlines, seen) for seen in grammar.sizes.by_label()]) + log_counts
     else:
         is_shape = grammar.method == "shape"
-        described = features.shape_features(boxes) if is_shape else _in_context(room, boxes, atoms, things)
+        described = features.shape_features(boxes) if is_shape else _in_context(room, boxes, atoms, atoms[:things])
         votes = grammar.forest.votes(described, len(grammar.terminals))
-        log_densities = grammar.sizes.log_densities(np.log(boxes.size))
         scores = _FOREST * np.log(votes + _NO_VOTE) + _SIZES * log_densities + _FREQUENCY * log_counts
     return log_sum_exp(scores, 0) - scores + np.log(mean_counts(grammar))[:, None]
 

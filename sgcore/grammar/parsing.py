@@ -4,10 +4,10 @@ from collections import Counter
 from dataclasses import dataclass, field, replace
 
 import numpy as np
-from scipy.special import expit
 
 from sgcore.arrays import softmax
 from sgcore.grammar.chart import Beam, Item
+from sgcore.grammar.confidence import Judge
 from sgcore.grammar.energy import Terms
 from sgcore.grammar.grammar import Grammar
 from sgcore.grammar.labelling import rough_energy
@@ -16,6 +16,7 @@ from sgcore.grammar.search import Progress, Solution, search
 from sgcore.scene import Group, Scene
 
 _RIVALS = 3
+_SMALL_ROOM = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +36,8 @@ def parse(scene: Scene, grammar: Grammar, progress: Progress = lambda *_: None, 
     progress("Labelling", 0, 0)
     named = [kind for kind in grammar.room_types if problem.root and kind.label == problem.root.group.label]
     rough = {kind: rough_energy(grammar, kind, problem.allowed[:, problem.counted]) for kind in grammar.room_types}
-    kinds = named or [kind for kind, energy in rough.items() if energy <= min(rough.values()) + 2 * beam.margin]
+    doubt = beam.margin * (3 if problem.things <= _SMALL_ROOM else 0.5)  # each type is a search of its own
+    kinds = named or [kind for kind, energy in rough.items() if energy <= min(rough.values()) + doubt]
     solutions = sorted((search(problem, kind, beam, progress) for kind in kinds), key=lambda found: found.energy)
     return _Writer(scene, problem, solutions).parse()
 
@@ -53,6 +55,7 @@ class _Writer:
     def __post_init__(self) -> None:
         problem = self.problem
         self.objects, self.best = list(self.scene.objects), self.solutions[0]
+        self.judge = Judge(problem, self.best)
         self.hinted = {mark.leaves: mark.group.name for mark in problem.hints}
         marks = [*problem.pins, *problem.hints, *([problem.root] if problem.root else [])]
         self.taken = {item.name for item in self.objects} | {mark.group.name for mark in marks}
@@ -73,17 +76,15 @@ class _Writer:
         parsed = replace(self.scene, objects=tuple(self.objects), hierarchy=(top, *outside))
         return Parse(parsed, best.energy, self.terms, self.rivals)
 
-    def _member(self, item: Item) -> tuple[Group | str, float]:
+    def _member(self, item: Item, parent: Item | None = None) -> tuple[Group | str, float]:
         """With the confidence in its label, which a pinned one has in full."""
-        leaves = self.problem.leaves(item.leaves)
+        leaves, shares = self.problem.leaves(item.leaves), self.judge.shares(item, parent)
         if item.children:
-            members, confidences = zip(*map(self._member, item.children), strict=True)
-            shares = self._group_shares(item)
+            members, confidences = zip(*(self._member(child, item) for child in item.children), strict=True)
             confidence = shares[item.label] * confidences[0]
         else:
-            members, shares = tuple(self.objects[leaf].name for leaf in leaves), self._label_shares(item)
-            is_given = self.problem.given[item.head] is not None
-            confidence = 1.0 if is_given else shares[item.label] * expit(self.problem.atoms[item.head].lead)
+            members = tuple(self.objects[leaf].name for leaf in leaves)
+            confidence = shares[item.label] if self.problem.given[item.head] is None else 1.0
             for leaf in leaves:
                 if self.objects[leaf].label is None:
                     self.objects[leaf] = replace(self.objects[leaf], label=item.label, confidence=_rounded(confidence))
@@ -99,24 +100,6 @@ class _Writer:
         self._explain(member if isinstance(member, str) else member.name, item.label, item.terms, shares)
         return member, confidence
 
-    def _label_shares(self, item: Item) -> dict[str, float]:
-        is_free = self.problem.given[item.head] is None
-        energies = (self.best.outlooks if is_free else self.problem.geometry)[:, item.head]
-        return dict(zip(self.problem.grammar.terminals, softmax(-energies).tolist(), strict=True))
-
-    def _group_shares(self, item: Item) -> dict[str, float]:
-        """Among the labels that these leaves could have, and their children's being in no group at all."""
-        top_level = self.problem.structure.top_level
-        outlooks = {"": sum(child.outlook + top_level(child.label) for child in item.children)} if not item.pin else {}
-        for other in (item, *self.best.chart.over(item.leaves)):
-            if other.children and other not in item.children and other.is_object == item.is_object:
-                outlook = other.outlook + min(top_level(other.label), top_level(item.label))
-                outlooks[other.label] = min(outlook, outlooks.get(other.label, np.inf))
-        if item.is_object:  # it need not be free to stand alone, since a group may hold it
-            outlooks[item.label] -= top_level(item.label)
-        weighted = -np.array(list(outlooks.values())) / self.problem.structure.weight
-        return dict(zip(outlooks, softmax(weighted).tolist(), strict=True))
-
     def _group(
         self, label: str, leaves: tuple[int, ...], members: tuple[Group | str, ...], is_object: bool, confidence: float
     ) -> Group:
@@ -129,7 +112,7 @@ class _Writer:
         return Group(name, label, members, is_object, _rounded(confidence))
 
     def _explain(self, name: str, label: str | None, terms: Terms, shares: dict[str, float]) -> None:
-        others = sorted(shares.keys() - {label, ""}, key=lambda other: (-shares[other], other))[:_RIVALS]
+        others = sorted(shares.keys() - {label}, key=lambda other: (-shares[other], other))[:_RIVALS]
         self.terms[name] = terms
         self.rivals[name] = {other: _rounded(shares[other]) for other in others if shares[other] >= 0.005}
 

@@ -7,8 +7,11 @@ and tops do. A room whose boxes meet no more often than whole objects' do is lef
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import connected_components
 
 from sgcore.arrays import Floats, Ints
 from sgcore.grammar import joints
@@ -20,9 +23,10 @@ from sgcore.grammar.marks import Leaves
 _HOPELESS = -8.0  # log odds of a joint that no gain in familiarity outweighs
 _MOST_SLICES = 8
 _UNIONS_PER_LEAF = 6
-_FAMILIARITY = 0.5  # the weight of a box's surprise
-_USUAL_SURPRISE = {"flush": 0.0, "loose": 5.0}
-_MODELLERS_WORD = 2.0  # nats for each joint in a group that the file has
+_FAMILIARITY = 0.6  # the weight of a box's surprise
+_USUAL_SURPRISE = {"flush": 0.0, "loose": 5.5}
+_MODELLERS_WORD = 3.0  # nats for being a group that the file has
+_ODD, _BROKEN = 8.0, 0.2  # a room is in pieces if more than this share of it is so surprising and touches something
 _DOUBT = 3.0  # rivals within so many nats are left to the parser
 
 
@@ -96,13 +100,16 @@ class _Joiner:
 
     def clumps(self, hints: Sequence[Leaves], is_modelled: bool) -> list[Atom]:
         """The file's own groups, and clusters that grow, smallest first, by joining what they are deepest in."""
-        log_odds = max(float(self.log_odds[joints.LOOSE]), 0.0 if is_modelled else -np.inf)
+        touching = np.union1d(self.smaller, self.larger)
+        odd = (self._oddness(self.things)[touching] > _FAMILIARITY * (_ODD - self.usual_surprise)).sum()
+        is_broken = is_modelled or odd > _BROKEN * (len(self.things) + 5)
+        log_odds = max(float(self.log_odds[joints.LOOSE]), 0.0 if is_broken else -np.inf)
         if log_odds < _HOPELESS:
             return self.things
         owner = {leaf: atom for atom in self.things for leaf in atom.leaves}
         groups = [list(dict.fromkeys(owner[leaf] for leaf in hint if leaf in owner)) for hint in hints]
-        groups = [parts for parts in groups if len(parts) > 1 and len({self.regions[p.leaves[0]] for p in parts}) == 1]
-        hinted = self._joined(groups, np.full(len(groups), log_odds + _MODELLERS_WORD))
+        groups = [parts for parts in groups if len(parts) > 1 and self._hold_together(parts)]
+        hinted = self._joined(groups, np.array([log_odds + _MODELLERS_WORD / (len(parts) - 1) for parts in groups]))
         pool, clusters = [*self.things, *self._no_larger_than_a_thing(hinted)], self.things
         while pairs := self._closest_pairs(clusters):
             unions = self._no_larger_than_a_thing(self._joined(pairs, np.full(len(pairs), log_odds)))
@@ -112,12 +119,32 @@ class _Joiner:
             pool, clusters = pool + unions, [atom for atom in clusters if atom not in absorbed] + unions
         return pool
 
+    def _hold_together(self, parts: list[Atom]) -> bool:
+        """Whether joints link them all, or all but a few: a handle may hover, but chairs are not their table's."""
+        inside = [self._numbers[part] for part in parts]
+        _, clusters = connected_components(self._links[inside][:, inside], directed=False)
+        regions = {self.regions[part.leaves[0]] for part in parts}
+        return len(regions) == 1 and np.bincount(clusters).max() > 0.7 * len(parts)
+
+    @cached_property
+    def _numbers(self) -> dict[Atom, int]:
+        return {atom: number for number, atom in enumerate(self.things)}
+
+    @cached_property
+    def _links(self) -> csr_array:
+        return csr_array((np.ones(len(self.smaller)), (self.smaller, self.larger)), [len(self.things)] * 2)
+
     def _closest_pairs(self, clusters: list[Atom]) -> list[tuple[Atom, Atom]]:
-        """Pairs that are each other's best choice: those whose union adds the least bulk to the larger."""
-        boxes = self._boxes(clusters)
-        smaller, larger, _ = self._touching(clusters, boxes)
+        """Pairs that are each other's best choice: small, adding little bulk, and not yet like whole things."""
+        owners = {leaf: number for number, atom in enumerate(clusters) for leaf in atom.leaves}
+        boxes, ends = self._boxes(clusters), np.array([owners[atom.leaves[0]] for atom in self.things])
+        ends = np.unique(np.sort(ends[[self.smaller, self.larger]], 0), axis=1)
+        ends = ends[:, ends[0] != ends[1]]
+        smaller, larger = np.take_along_axis(ends, boxes.bulk[ends].argsort(0), 0)
         growth = boxes.unions(list(zip(smaller, larger, strict=True))).bulk / boxes.bulk[larger]
-        order = np.argsort(np.log(growth) + 0.5 * np.log(boxes.bulk[larger]), stable=True)
+        wholeness = np.maximum(-self._oddness(clusters), 0)
+        keys = 0.4 * np.log(growth) + 0.5 * np.log(boxes.bulk[larger]) + 3 * wholeness[smaller] + wholeness[larger]
+        order = np.argsort(keys, stable=True)
         pairs, spoken_for = [], set[int]()
         for one, other in zip(smaller[order].tolist(), larger[order].tolist(), strict=True):
             if one not in spoken_for and other not in spoken_for:
@@ -132,9 +159,7 @@ class _Joiner:
     def _joined(self, groups: Sequence[Sequence[Atom]], log_odds: Floats) -> list[Atom]:
         """Joining gains the joints' odds, and whatever the union is more like a whole thing than its parts are."""
         unions = [Atom.joining(parts, 0) for parts in groups]
-        unmet = {a.leaves: a for union in unions for a in (union, *union.parts) if a.leaves not in self.oddness}
-        surprise = self.sizes.surprise(np.log(self._boxes(list(unmet.values())).size))
-        self.oddness.update(zip(unmet, (_FAMILIARITY * (surprise - self.usual_surprise)).tolist(), strict=True))
+        self._oddness([atom for union in unions for atom in (union, *union.parts)])
         return [
             Atom.joining(
                 union.parts,
@@ -142,6 +167,13 @@ class _Joiner:
             )
             for union, odds in zip(unions, log_odds.tolist(), strict=True)
         ]
+
+    def _oddness(self, atoms: Sequence[Atom]) -> Floats:
+        """The energy of each one's being a whole thing, by its size."""
+        unmet = {atom.leaves: atom for atom in atoms if atom.leaves not in self.oddness}
+        surprise = self.sizes.surprise(np.log(self._boxes(list(unmet.values())).size))
+        self.oddness.update(zip(unmet, (_FAMILIARITY * (surprise - self.usual_surprise)).tolist(), strict=True))
+        return np.array([self.oddness[atom.leaves] for atom in atoms])
 
     def _touching(self, atoms: Sequence[Atom], boxes: Boxes) -> tuple[Ints, Ints, Ints]:
         smaller, larger, kinds = joints.touching(boxes)

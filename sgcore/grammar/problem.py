@@ -52,10 +52,15 @@ class Problem:
         return Problem(grammar, room, atoms, len(things), [marked.get(a.leaves) for a in atoms], pins, root, hints)
 
     @cached_property
+    def log_size_densities(self) -> Floats:
+        """(terminals, atoms)."""
+        return self.grammar.sizes.log_densities(np.log(self.structure.atoms.size))
+
+    @cached_property
     def geometry(self) -> Floats:
         """(terminals, atoms)."""
         leaves = [atom.leaves for atom in self.atoms]
-        return geometry_energies(self.grammar, self.room, leaves, leaves[: self.things])
+        return geometry_energies(self.grammar, self.room, leaves, self.things, self.log_size_densities)
 
     @cached_property
     def allowed(self) -> Floats:

@@ -94,13 +94,13 @@ def _fill(problem: Problem, chart: Chart, progress: Progress) -> None:
         sets |= {mask for mask in proposed.union(masks) if all((mask & pin) in (0, mask, pin) for pin in fixed)}
     ordered = sorted(sets, key=lambda mask: (mask.bit_count(), mask))
     members = [problem.leaves(mask) for mask in ordered]
-    outlines = features.outlines(problem.room.leaves.unions(members))
+    outlines = list(map(tuple, features.outlines(problem.room.leaves.unions(members)).T.tolist()))
     for done, (mask, leaves) in enumerate(zip(ordered, members, strict=True)):
         progress("Parsing groups", done, len(ordered))
         things = {problem.thing_of[leaf] for leaf in leaves}
-        chart.fill(mask, outlines[:, done], sum(structure.top_level(likeliest[thing].label) for thing in things))
+        chart.fill(mask, outlines[done], sum(structure.top_level(likeliest[thing].label) for thing in things))
         for group in (group for pin, group in pinned if pin == mask):
-            chart.pin(group, mask, outlines[:, done])
+            chart.pin(group, mask, outlines[done])
 
 
 def _proposals(problem: Problem, likeliest: list[Item]) -> Iterator[set[int]]:

@@ -65,7 +65,7 @@ def export(
     seed: Annotated[int | None, typer.Option(min=0, metavar="S", help="The same seed gives the same result.")] = None,
     room_scale: options.RoomScale = None,
     up: options.Up = None,
-    split: Annotated[bool, typer.Option("--split", help="Split a room's meshes into their connected pieces.")] = False,
+    split: options.Split = False,
 ) -> None:
     """Write a run or a scene as a figure, a video, a page that plays offline, or a table; or a room's hierarchy."""
     # A still is mostly imports, and the collector's passes over what they make would add a quarter to its time.

@@ -37,7 +37,10 @@ def learn(
     from scenescope.wording import counted
 
     choices: dict[str, Any] = {"method": method, "terms": terms}
-    learned = learn_grammar(_read(rooms, scale, up), out, **choices)
+    opened = _read(rooms, scale, up)
+    learned = learn_grammar(opened, out, **choices)
+    if guessed := sum(item.confidence is not None for room in opened for item in room.scene.objects):
+        print(f"{counted(guessed, 'label')} came from a parse, and were learned as they stand.", file=sys.stderr)
     counts = {"label": len(learned.labels), "rule": len(learned.rules), "room type": len(learned.room_types)}
     summary = ", ".join(counted(count, noun) for noun, count in counts.items())
     print(f"Learned from {counted(learned.rooms, 'room')}: {summary}.", file=sys.stderr)
@@ -51,12 +54,13 @@ def parse(
     out: Annotated[Path, typer.Option(metavar="DIR", help="Gets a scene file for each room, named after it.")],
     scale: options.RoomScale = None,
     up: options.Up = None,
+    split: options.Split = False,
 ) -> None:
     """Join parts into objects, label them and group them. Labels that a room already has are kept."""
     from scenescope.rooms.grammars import open_grammar, parse_room
     from scenescope.rooms.writing import check_destination
 
-    learned, opened = open_grammar(grammar_file), _read(rooms, scale, up)
+    learned, opened = open_grammar(grammar_file), _read(rooms, scale, up, split)
     inputs, claimed = (grammar_file, *(source for room in opened for source in room.sources)), dict[str, Path]()
     for room in opened:
         if (other := claimed.setdefault(room.name.casefold(), room.path)) != room.path:
@@ -118,10 +122,10 @@ def evaluate(
         save_figure(scores.charts, figure)
 
 
-def _read(paths: list[Path], scale: float | None, up: str | None) -> "list[Room]":
+def _read(paths: list[Path], scale: float | None, up: str | None, split: bool = False) -> "list[Room]":
     from scenescope.rooms.grammars import room_files
     from scenescope.rooms.room import read_room
 
-    rooms = [read_room(file, scale=scale, up=up) for file in room_files(paths)]
+    rooms = [read_room(file, scale=scale, up=up, split=split) for file in room_files(paths)]
     sys.stderr.writelines(f"{notice}\n" for room in rooms for notice in room.notices)
     return rooms

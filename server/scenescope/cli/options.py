@@ -20,3 +20,4 @@ RoomScale = Annotated[
 Up = Annotated[str | None, typer.Option(metavar="AXIS", help="Which way is up in such a room, as +y or +z.")]
 Workers = Annotated[int | None, typer.Option(metavar="N", help="Local processes; by default one a core.")]
 Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Work on this Dask cluster.")]
+Split = Annotated[bool, typer.Option("--split", help="Split a room's meshes into their connected pieces.")]
