@@ -1,16 +1,23 @@
 import io
 import shlex
 import zipfile
+from dataclasses import asdict
 
 import msgpack
 import pytest
 
 import scenescope
+from scenescope.access import UNRESTRICTED
+from scenescope.api import room_work
 from scenescope.cli import main
+from scenescope.progress import unheard
 from scenescope.rooms import labels
 from scenescope.rooms.labels import RoomNode
+from scenescope.rooms.room import read_room
+from scenescope.rooms.store import RoomStore
+from scenescope.rooms.tree import groups_in
 from tests.api import conftest
-from tests.rooms.samples import gltf, write_gltf, write_obj
+from tests.rooms.samples import WHOLE_SCENES, gltf, write_gltf, write_obj
 
 serve = conftest.serve
 
@@ -147,6 +154,26 @@ def test_a_grammar_learns_only_the_users_labels_and_a_parse_keeps_them(client, r
     assert (
         nodes["desk"]["is_users"] and nodes["desk"]["confidence"] is not None and "geometry" in nodes["desk"]["terms"]
     )
+
+
+def test_real_downloads_can_be_annotated_parsed_and_exported(shared, serve, tmp_path):
+    client, store = serve(folder := shared / "data/rooms/whole-scenes"), RoomStore(tmp_path / "workspace")
+    listed = {card["path"] for card in client.get("/api/rooms").json()["rooms"] if not card["is_generated"]}
+    assert listed == {str(folder / name) for name in WHOLE_SCENES}
+    for name, parts in WHOLE_SCENES.items():
+        room = read_room(path := folder / name)
+        first, second = (RoomNode(item.name) for item in room.scene.objects[-2:])
+        nodes = labels.nodes_of(labels.labelled(room.scene, [RoomNode("mine", "lamp", None, True, [first, second])]))
+        parsed = room_work.parse(
+            path, labels.Labelling(nodes, room.suggested_scale), None, store, UNRESTRICTED, unheard
+        )
+        client.post("/api/rooms/labels", json={"room": str(path), "labelling": asdict(parsed)})
+        content = client.post("/api/rooms/export", json={"room": str(path), "format": "glb"}).content
+        (out := tmp_path / "out.glb").write_bytes(content)
+        scene = scenescope.open_room(out)
+        mine = next(group for group in groups_in(scene.hierarchy) if group.name == "mine")
+        assert (mine.label, mine.confidence, set(mine.members)) == ("lamp", None, {first.name, second.name})
+        assert sum(item.label is not None for item in scene.objects) == parts and scene.credit == room.scene.credit
 
 
 def test_parsing_again_starts_from_the_users_work_and_the_files_groups():

@@ -5,7 +5,7 @@ import { useTask } from "../ui/hooks";
 import { count, percent, signed } from "../ui/numbers";
 import { GLOSSARY, Term } from "../ui/Term";
 import type { Desk } from "./desk";
-import { isParsed, kindOf, placesOf } from "./hierarchy";
+import { isGiven, isParsed, kindOf, placesOf } from "./hierarchy";
 
 const LONGEST_LABEL = 200;
 const TOP = "\0top";
@@ -82,7 +82,15 @@ function Energy({ terms }: { terms: [string, number][] }) {
   );
 }
 
-function Facts({ desk, node, picture }: { desk: Desk; node: RoomNode; picture: RoomPicture }) {
+interface Props {
+  desk: Desk;
+  picture: RoomPicture;
+  /** The grammar's labels. */
+  known: string[];
+}
+
+function Facts({ desk, node, picture, known }: Props & { node: RoomNode }) {
+  const isUnknown = isGiven(node) && known.length > 0 && !known.includes(node.label ?? "");
   const part = picture.parts.indexOf(node.name);
   const size = [...picture.sizes.subarray(3 * part, 3 * part + 3)].map((length) => Number(length.toPrecision(3)));
   const [terms, rivals] = [node.terms, node.rivals].map((each) => Object.entries(each ?? {}) as [string, number][]);
@@ -100,7 +108,7 @@ function Facts({ desk, node, picture }: { desk: Desk; node: RoomNode; picture: R
         ) : node.label == null ? (
           "It has no label."
         ) : (
-          "Its label is pinned: a parse keeps it."
+          `Its label is pinned: a parse keeps it${isUnknown ? ", though this grammar does not know it" : ""}.`
         )}
       </p>
       {isParsed(node) && !!rivals?.length && (
@@ -119,13 +127,13 @@ function Facts({ desk, node, picture }: { desk: Desk; node: RoomNode; picture: R
           ))}
         </p>
       )}
-      {!!terms?.length && <Energy terms={terms} />}
+      {!!terms?.length && !isUnknown && <Energy terms={terms} />}
     </>
   );
 }
 
 /** What can be done with the selection, and what the parser made of it. */
-export function NodePanel({ desk, picture, known }: { desk: Desk; picture: RoomPicture; known: string[] }) {
+export function NodePanel({ desk, picture, known }: Props) {
   const [selection, selected] = [desk.selection.value, desk.selected.value];
   const isEmpty = selection.length === 0;
   const hasParsed = [...placesOf(selection).values()].some(({ node }) => isParsed(node));
@@ -223,7 +231,9 @@ export function NodePanel({ desk, picture, known }: { desk: Desk; picture: RoomP
             label them as one, merge them first.
           </p>
         )}
-        {selection.length === 1 && selection[0] && <Facts desk={desk} node={selection[0]} picture={picture} />}
+        {selection.length === 1 && selection[0] && (
+          <Facts desk={desk} node={selection[0]} picture={picture} known={known} />
+        )}
       </div>
     </section>
   );

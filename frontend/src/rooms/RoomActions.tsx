@@ -1,5 +1,5 @@
 import type { ComponentChildren } from "preact";
-import { useEffect, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useState } from "preact/hooks";
 import type { Labelling, RoomParse } from "../api/messages";
 import { useShortcuts } from "../shell/keys";
 import { Icon, IconButton } from "../ui/Icon";
@@ -71,7 +71,7 @@ export function RoomActions({ keeper, grammar, isGenerated, children }: Props) {
   const work = useLongWork<Labelling>("rooms/parse");
   const labelling = keeper.labelling.value;
   // The answer would be of the labels as they were, and would undo the edit.
-  useEffect(() => work.cancel, [labelling]);
+  useLayoutEffect(() => work.cancel, [labelling]);
 
   function parse() {
     work.start({ room: keeper.room, labelling, grammar } satisfies RoomParse, (parsed) => {

@@ -61,7 +61,7 @@ export function RoomView({ desk, picture, level, isSeeThrough }: Props) {
   }, [stage, solids, hidden, isSeeThrough]);
   useLayoutEffect(() => {
     const colours = coloursAt(level, desk, picture);
-    for (const part of indicesOf(selected)) colours[part]?.lerp(new Color(SELECTED), 0.3);
+    for (const part of indicesOf(selected)) colours[part]?.lerp(new Color(SELECTED), 0.2);
     solids.paint(colours);
     stage?.redraw();
   }, [stage, solids, level, selected, desk.nodes.value, desk.keeper.colours.value]);

@@ -124,10 +124,10 @@ def _members(moment: Moment, count: int, names: bool) -> list[tuple[float, tuple
 
 
 @lru_cache(maxsize=1024)
-def layout_of(members: tuple[Member, ...]) -> Layout:
+def layout_of(members: tuple[Member, ...], rank_inches: float = 0.3) -> Layout:
     # Graphviz gets sizes, and no names: nothing in a name can be taken for markup, and no font need be installed.
     graph = graphviz.Digraph(
-        graph_attr=_GRAPH_STYLE,
+        graph_attr=_GRAPH_STYLE | {"ranksep": str(rank_inches)},
         node_attr={"shape": "box", "fixedsize": "true", "label": "", "height": str(_NODE_HEIGHT / _POINTS_PER_INCH)},
         edge_attr={"arrowsize": "0.55", "tailport": "e", "headport": "w"},
     )

@@ -12,11 +12,11 @@ _GROUND_COLOUR = "#d9d2c5"
 
 
 def _towards(colour: str, level: int) -> str:
-    return "#" + bytes(round(0.55 * channel + 0.45 * level) for channel in bytes.fromhex(colour[1:])).hex()
+    return "#" + bytes(round(0.6 * channel + 0.4 * level) for channel in bytes.fromhex(colour[1:])).hex()
 
 
-# The colour-blind-safe dozen first; a room with more labels gets them darker, and then paler.
-_TIERS = (OBJECT_COLOURS, *([_towards(colour, level) for colour in OBJECT_COLOURS] for level in (0, 255)))
+# The colour-blind-safe dozen first; a room with more labels gets them paler, and then darker.
+_TIERS = (OBJECT_COLOURS, *([_towards(colour, level) for colour in OBJECT_COLOURS] for level in (255, 60)))
 
 
 def label_colours(nodes: list[RoomNode]) -> dict[str, str]:

@@ -14,14 +14,15 @@ from scenescope.rooms.labels import RoomNode, walk
 from scenescope.wording import counted
 
 _MARGIN = 12
+_RANK_INCHES = 0.6  # room for the many edges of a room's root
 _LEAST_WIDTH = 420
 _LONGEST_LABEL = 48
 _NOTE_SIZE, _NOTE_LINE = 8, 11
-_KEY = "A percentage marks a label that the parser gave, and is its confidence. Of several alike, the least is shown."
+_KEY = "Labels with a percentage are the parser's. It is the confidence; of several alike, the least."
 
 
 def hierarchy_layout(nodes: list[RoomNode], title: str) -> Layout:
-    return layout_of(_members(nodes, title))
+    return layout_of(_members(nodes, title), _RANK_INCHES)
 
 
 def hierarchy_dot(nodes: list[RoomNode], title: str, credit: str | None) -> str:
@@ -65,7 +66,8 @@ def _members(nodes: list[RoomNode], title: str) -> tuple[Member, ...]:
         for first, *others in alike.values():
             colour = colours.get(first.label or "", UNLABELLED_COLOUR)
             yield Member(first.name, _caption([first, *others]), colour, parent)
-            yield from below(_merged([first, *others]), first.name)
+            # The members of the least sure of them stand for those of all.
+            yield from below(_shown_members(min([first, *others], key=lambda node: node.confidence or 0)), first.name)
 
     # No node has the empty name.
     root = [] if len(nodes) == 1 else [Member("", _short(title), UNLABELLED_COLOUR, None)]
@@ -74,25 +76,25 @@ def _members(nodes: list[RoomNode], title: str) -> tuple[Member, ...]:
     return members
 
 
+def _shown_members(node: RoomNode) -> list[RoomNode]:
+    """None, of an object whose pieces have no labels but its own."""
+    members = node.members or []
+    is_plain = node.is_object and all(not each.members and each.label in (None, node.label) for each in members)
+    return [] if is_plain else members
+
+
 def _outline(node: RoomNode) -> object:
-    if node.members is None:
-        return node.label, node.confidence is None
-    return node.label or node.name, node.confidence is None, tuple(sorted(map(repr, map(_outline, node.members))))
-
-
-def _merged(alike: list[RoomNode]) -> list[RoomNode]:
-    """The members of the least sure of them stand for those of all."""
-    node = min(alike, key=lambda node: node.confidence or 0)
-    # A piece that bears its object's label has none of its own.
-    is_piece = [node.is_object and not each.members and each.label == node.label for each in node.members or []]
-    return [RoomNode(each.name) if plain else each for each, plain in zip(node.members or [], is_piece, strict=True)]
+    members = tuple(sorted(map(repr, map(_outline, _shown_members(node)))))
+    return node.label or (node.members and node.name), node.confidence is None, members
 
 
 def _caption(alike: list[RoomNode]) -> str:
     first = alike[0]
-    if first.label is None:
-        return counted(len(alike), "part") if len(alike) > 1 else _short(first.name)
-    caption = _short(first.label) + (f" ×{len(alike)}" if len(alike) > 1 else "")
+    if len(alike) > 1:
+        caption = f"{_short(first.label)} ×{len(alike)}" if first.label else counted(len(alike), "part")
+    else:
+        hidden = len(first.members or ()) - len(_shown_members(first))
+        caption = _short(first.label or first.name) + (f" ({hidden} parts)" if hidden > 1 else "")
     confidences = [node.confidence for node in alike if node.confidence is not None]
     return f"{caption} · {percent(min(confidences))}" if confidences else caption
 
