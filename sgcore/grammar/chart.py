@@ -114,6 +114,8 @@ class Chart:
         """Makes `group` the only way to use any of its leaves."""
         anchors = self._starting(leaves, leaves)
         fitting = [item for item in anchors if item.leaves == leaves and item.pin is None and _fits(item, group)]
+        if fitting:  # it is one thing already, or else has parts with names
+            anchors = [item for item in anchors if item.leaves != leaves]
         for rule in self.structure.rules:
             if _fits(rule, group):
                 allowed = [item for item in anchors if group.label is not None or item.label in rule.rule.anchors]

@@ -41,7 +41,7 @@ class RoomType:
     census: Histograms  # of terminals, however deep in the hierarchy
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Grammar:
     method: Method
     terms: Terms
@@ -54,6 +54,11 @@ class Grammar:
     forest: Forest | None  # None under the slides' terms
     chance_relations: Floats  # (RELATION, M), between two things of one room picked at random
     chance_joints: Floats  # (2, JOINT_KINDS): how often separate things meet so, on average and at most
+
+    def __repr__(self) -> str:
+        return (
+            f"<Grammar ({self.method}): {len(self.nodes)} labels and {len(self.rules)} rules from {self.rooms} rooms>"
+        )
 
     @property
     def rooms(self) -> int:

@@ -9,7 +9,7 @@ from sgcore.arrays import Floats
 from sgcore.grammar import features, joints
 from sgcore.grammar.boxes import Boxes
 from sgcore.grammar.cardinality import histograms
-from sgcore.grammar.examples import Example, Node, example_of
+from sgcore.grammar.examples import Example, Node, examples_of
 from sgcore.grammar.forest import Forest
 from sgcore.grammar.grammar import Grammar, Method, Rule, Terms
 from sgcore.grammar.room_types import room_types
@@ -26,7 +26,7 @@ class NothingLabelled(ValueError):
 
 def learn(rooms: Sequence[Scene], method: Method = "hierarchy", terms: Terms = "default") -> Grammar:
     """A room's own hierarchy is followed where it has one; elsewhere groups are derived and named after anchors."""
-    examples = [example for room in rooms if (example := example_of(room, method)).top]
+    examples = [example for example in examples_of(rooms, method) if example.top]
     if not examples:
         raise NothingLabelled
     labelled = [[label for label in example.labels if label is not None] for example in examples]

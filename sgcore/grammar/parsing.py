@@ -11,6 +11,7 @@ from sgcore.grammar.confidence import Judge
 from sgcore.grammar.energy import Terms
 from sgcore.grammar.grammar import Grammar
 from sgcore.grammar.labelling import rough_energy
+from sgcore.grammar.marks import is_pinned, marks_of
 from sgcore.grammar.problem import Problem
 from sgcore.grammar.search import Progress, Solution, search
 from sgcore.scene import Group, Scene
@@ -57,8 +58,7 @@ class _Writer:
         self.objects, self.best = list(self.scene.objects), self.solutions[0]
         self.judge = Judge(problem, self.best)
         self.hinted = {mark.leaves: mark.group.name for mark in problem.hints}
-        marks = [*problem.pins, *problem.hints, *([problem.root] if problem.root else [])]
-        self.taken = {item.name for item in self.objects} | {mark.group.name for mark in marks}
+        self.taken = {item.name for item in self.objects} | {mark.group.name for mark in marks_of(self.scene)}
         self.numbers = Counter[str]()
 
     def parse(self) -> Parse:
@@ -83,16 +83,16 @@ class _Writer:
             members, confidences = zip(*(self._member(child, item) for child in item.children), strict=True)
             confidence = shares[item.label] * confidences[0]
         else:
-            members = tuple(self.objects[leaf].name for leaf in leaves)
             confidence = shares[item.label] if self.problem.given[item.head] is None else 1.0
+            names = tuple(self.objects[leaf].name for leaf in leaves)
+            members = _as_given(item.pin, item.label, confidence) if item.pin else names
             for leaf in leaves:
                 if self.objects[leaf].label is None:
                     self.objects[leaf] = replace(self.objects[leaf], label=item.label, confidence=_rounded(confidence))
         member: Group | str
-        if item.pin is not None and item.pin.label is not None:
-            member, confidence = replace(item.pin, members=members), 1.0
-        elif item.pin is not None:
-            member = replace(item.pin, members=members, label=item.label, confidence=_rounded(confidence))
+        if item.pin is not None:
+            member = _labelled(replace(item.pin, members=members), item.label, confidence)
+            confidence = confidence if item.pin.label is None else 1.0
         elif item.children or len(leaves) > 1:
             member = self._group(item.label, leaves, members, item.is_object, confidence)
         else:
@@ -115,6 +115,23 @@ class _Writer:
         others = sorted(shares.keys() - {label}, key=lambda other: (-shares[other], other))[:_RIVALS]
         self.terms[name] = terms
         self.rivals[name] = {other: _rounded(shares[other]) for other in others if shares[other] >= 0.005}
+
+
+def _as_given(thing: Group, label: str, confidence: float) -> tuple[Group | str, ...]:
+    """The pieces of one thing, in whatever groups the user has put them."""
+    members: list[Group | str] = []
+    for member in thing.members:
+        if isinstance(member, str):
+            members.append(member)
+        elif not (inner := _as_given(member, label, confidence)) or not is_pinned(member):
+            members += inner
+        else:
+            members.append(_labelled(replace(member, members=inner), label, confidence))
+    return tuple(members)
+
+
+def _labelled(group: Group, label: str, confidence: float) -> Group:
+    return group if group.label is not None else replace(group, label=label, confidence=_rounded(confidence))
 
 
 def _rounded(confidence: float) -> float:

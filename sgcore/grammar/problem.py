@@ -11,7 +11,7 @@ from sgcore.grammar.boxes import Room
 from sgcore.grammar.energy import Structure
 from sgcore.grammar.grammar import Grammar
 from sgcore.grammar.labelling import geometry_energies
-from sgcore.grammar.marks import Leaves, Mark, marked_things, marks_of, whole_room
+from sgcore.grammar.marks import Leaves, Mark, Thing, marked_things, marks_of, pinned_within, whole_room
 from sgcore.grammar.pieces import Atom, segment
 from sgcore.scene import Scene
 
@@ -30,26 +30,22 @@ class Problem:
     @staticmethod
     def of(scene: Scene, grammar: Grammar) -> "Problem":
         room, marks = Room.of(scene), marks_of(scene)
-        root = whole_room(scene, marks, set(np.flatnonzero(room.is_shell).tolist()))
-        pins = [mark for mark in marks if mark.is_pinned and mark is not root]
-        hints = [mark for mark in marks if not mark.is_pinned]
-        marked = marked_things(scene, marks)
-        merged = {mark.leaves for mark in pins if mark.group.is_object}
+        root = whole_room(marks, room.is_shell, {rule.label for rule in grammar.rules})
+        hints, marked = [mark for mark in marks if not mark.is_pinned], marked_things(scene, marks)
+        buried = {inner for thing in marked if thing.group for inner in pinned_within(thing.group)}
+        pins = [mark for mark in marks if mark.is_pinned and mark is not root and mark.group not in buried]
         innermost = {leaf: number for number, mark in reversed(list(enumerate(pins))) for leaf in mark.leaves}
-        regions = {
-            leaves[0]: innermost.get(leaves[0], -1)
-            for leaves, label in marked.items()
-            if label is None and leaves not in merged and not room.is_shell[leaves[0]]
-        }
+        free = [thing.leaves[0] for thing in marked if thing.label is None and thing.group is None]
+        regions = {leaf: innermost.get(leaf, -1) for leaf in free if not room.is_shell[leaf]}
         is_modelled = bool(hints) or any(item.shape.mesh is not None for item in scene.objects)
+
         things, rivals = segment(room.leaves, regions, [mark.leaves for mark in hints], is_modelled, grammar)
-        things += [Atom(leaves) for leaves in marked if leaves[0] not in regions]
+        things += [Atom(thing.leaves) for thing in marked if thing.leaves[0] not in regions]
         things = [things[index] for index in room.leaves.unions([atom.leaves for atom in things]).bulkiest_first()]
-        if any(rule.is_object for rule in grammar.rules):  # what a user has merged may yet have parts with names
-            plain = [leaves for leaves in marked if len(leaves) > 1 and not any(scene.objects[i].label for i in leaves)]
-            rivals += [Atom((leaf,)) for leaves in plain for leaf in leaves]
-        atoms = things + rivals
-        return Problem(grammar, room, atoms, len(things), [marked.get(a.leaves) for a in atoms], pins, root, hints)
+        if any(rule.is_object for rule in grammar.rules):
+            rivals += [Atom((leaf,)) for thing in marked if _may_have_parts(thing, scene) for leaf in thing.leaves]
+        atoms, given = things + rivals, {thing.leaves: thing.label for thing in marked}
+        return Problem(grammar, room, atoms, len(things), [given.get(a.leaves) for a in atoms], pins, root, hints)
 
     @cached_property
     def log_size_densities(self) -> Floats:
@@ -99,3 +95,10 @@ class Problem:
             found.append(self._in_order[mask.bit_length() - 1])
             mask ^= 1 << mask.bit_length() - 1
         return tuple(sorted(found))
+
+
+def _may_have_parts(thing: Thing, scene: Scene) -> bool:
+    """What a user has merged, saying nothing of its pieces, may yet be a frame and a mattress."""
+    if thing.group is None or len(thing.leaves) == 1 or pinned_within(thing.group):
+        return False
+    return all(scene.objects[leaf].label is None for leaf in thing.leaves)

@@ -41,8 +41,9 @@ def trial_of(scene: Scene, rng: np.random.Generator | None = None, jitter: float
         return frozenset(name for leaf in leaves for name in pieces[leaf])
 
     marked = marked_things(scene, marks)
-    things = {names(leaves): label for leaves, label in marked.items() if label is not None and not is_shell(label)}
-    groups = {names(m.leaves): m.group.label for m in marks if m.group.label is not None and m.leaves not in marked}
+    things = {names(thing.leaves): thing.label for thing in marked if thing.label and not is_shell(thing.label)}
+    whole = {thing.group for thing in marked}
+    groups = {names(mark.leaves): mark.group.label for mark in marks if mark.group.label and mark.group not in whole}
     return Trial(Scene(tuple(shown), up=scene.up), things, groups)
 
 
