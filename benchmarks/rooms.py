@@ -50,7 +50,7 @@ def main(shared: Path) -> None:
     with tempfile.TemporaryDirectory() as name:
         folder, cafe = Path(name), read_room(real[0])
         export_room(side_by_side(cafe), large := folder / "cafes.glb")
-        trimesh.load_scene(large).export(large.with_suffix(".obj"))
+        trimesh.load_scene(large).export(large.with_suffix(".obj"))  # type: ignore[no-untyped-call]
         print(f"{'':20} parts × trimesh   open   draw   json    glb    svg (seconds)")
         for path in (*real, large, large.with_suffix(".obj")):
             report(path, folder)

@@ -15,6 +15,10 @@ from sgcore.geometry.shape import Mesh
 
 FEWER_PARTS = "Export one room, or join small parts in the modeller."
 FEWER_TRIANGLES = "Decimate the meshes in the modeller."
+_OF_BAD_REFERENCES: tuple[type[Exception], ...] = (
+    *(LookupError, ValueError, TypeError),
+    *(AttributeError, OverflowError, RecursionError),
+)
 
 
 @dataclass(frozen=True)
@@ -87,9 +91,8 @@ def check_path(path: Path, ancestors: tuple[object, ...], node: object, name: st
 @contextmanager
 def decoding(path: Path, form: str, *errors: type[Exception]) -> Iterator[None]:
     """These formats are webs of indices and references, any of which may be wrong."""
-    expected = (LookupError, ValueError, TypeError, AttributeError, OverflowError, RecursionError, *errors)
     try:
         yield
-    except expected as error:
+    except _OF_BAD_REFERENCES + errors as error:
         cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error)[:200]
         raise UserError(f"{path}: this is not valid {form} ({cause}). Export it again.") from None
