@@ -4,6 +4,15 @@ from pathlib import Path
 import pytest
 
 
+def pytest_addoption(parser):
+    parser.addoption("--rounds", type=int, default=1, help="how many times the usual number of damaged inputs to try")
+
+
+@pytest.fixture(scope="session")
+def rounds(request):
+    return request.config.getoption("--rounds")
+
+
 @pytest.fixture(scope="session")
 def shared():
     """Other people's data, which cannot be part of the repository."""

@@ -19,10 +19,12 @@ GRAMMAR_BYTES = 256 << 20
 IMAGE_PIXELS = 50_000_000
 DOCUMENT_BYTES = 16 << 20  # a scene or settings file
 DATA_BYTES = 1 << 30  # results, ground truth, cameras or a mesh
+ARCHIVE_BYTES = 256 << 20  # a mesh in a zip, tar or bz2 file, once unpacked
 RECORDING_BYTES = 1 << 40  # a video or a bag, which is never read whole into memory
 DOCUMENT_VALUES = 1_000_000  # with every YAML alias written out
 DOCUMENT_DEPTH = 100
 PARTICLE_BYTES = 4 << 30
+REQUEST_BYTES = 64 << 20  # the editor sends a scene file twice, as JSON text
 UPLOAD_BYTES = 1 << 30  # in one upload
 UPLOAD_FILES = 20_000
 

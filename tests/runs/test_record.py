@@ -168,7 +168,7 @@ def test_damage_and_later_versions_are_named(tmp_path):
 
 
 def test_a_run_stored_in_version_1_opens():
-    run = Run(Path(__file__).parent / "stored-v1")
+    run = Run(Path(__file__).parents[1] / "stored/run-of-snapshots-1")
     assert run.belief(1).names == ("table", "base", "top", "top#2")
     assert run.belief(1).structures[0].parents == (-1, 0, 1, 0)
     assert_allclose(run.belief(0).means.position, STACK.position, atol=0.005)

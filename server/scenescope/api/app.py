@@ -8,6 +8,7 @@ from fastapi.responses import FileResponse, JSONResponse, PlainTextResponse
 from starlette.requests import ClientDisconnect
 
 from scenescope.api.annotating import Desk
+from scenescope.api.body_limit import BodyLimit
 from scenescope.api.catalogue import Catalogue
 from scenescope.api.derived import Derived
 from scenescope.api.guard import Guard
@@ -44,6 +45,7 @@ def create_app(library: Library, workers: Workers, token: str, ticket: str | Non
     app = FastAPI(title="Scenescope", openapi_url="/api/openapi.json", docs_url=None, redoc_url=None)
     previews = Derived(library, lambda _, sequence: preview_of(sequence), capacity=512)
     app.state.services = Services(library, previews, Catalogue(library, workers), Desk(library))
+    app.add_middleware(BodyLimit)
     app.add_middleware(Guard, token=token, ticket=ticket)
     for error in (UserError, OSError, RequestValidationError, ClientDisconnect):
         app.add_exception_handler(error, _refuse)

@@ -1,7 +1,7 @@
 """The runs that a server offers: listing them, starting them, and keeping a few open."""
 
 import threading
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import asdict, replace
 from functools import lru_cache
 from pathlib import Path
@@ -18,6 +18,7 @@ from scenescope.errors import UserError
 from scenescope.runs.changes import Change
 from scenescope.runs.header import HEADER, LOGS, SUMMARIES, Header, find_run
 from scenescope.runs.log import Log
+from scenescope.runs.record import Run
 from scenescope.runs.still import is_still
 from scenescope.runs.workspace import Workspace
 from scenescope.settings import resolve_settings
@@ -77,6 +78,7 @@ class Catalogue:
                 and old.frame_count == len(sequence.frames)
                 and not (old.parent or old.changes)
                 and not old.changed_sources()
+                and _is_intact(self._workspace.folder(name))
             )
             if (folder := next(earlier, None)) is None:
                 made = self._workspace.create(
@@ -125,13 +127,15 @@ class Catalogue:
         subject.label = _label(subject.run.header)
 
     def delete(self, text: str) -> None:
-        folder = self._own(text).run.folder
+        """It need not open, so that a damaged run can go too."""
+        if (folder := self._library.path(text).resolve()).parent != self._library.workspace / "runs":
+            raise _not_ours(text)
         self._workers.dismiss(folder)
         self._workspace.delete(folder.name)
 
     def _own(self, text: str) -> OpenRun:
         if not (subject := self.open_run(text)).is_ours:
-            raise UserError(f"{text} is outside the workspace, so the app leaves it as it is.")
+            raise _not_ours(text)
         return subject
 
     def _finish(self, folder: Path) -> Path:
@@ -162,6 +166,17 @@ class Catalogue:
 def run_card(folder: Path, header: Header) -> RunCard:
     done = len(Log(folder / SUMMARIES)) if (folder / SUMMARIES).is_file() else 0
     return RunCard(str(folder), header.scene, _label(header), header.created, done, max(header.frame_count, done))
+
+
+def _not_ours(text: str) -> UserError:
+    return UserError(f"{text} is outside the workspace's runs, so the app leaves it as it is.")
+
+
+def _is_intact(folder: Path) -> bool:
+    """Reads all of it: a scene that opened a damaged run again and again could never be tracked afresh."""
+    with suppress(UserError), closing(Run(folder)) as run:
+        return not run.loss and all(chunk for part in LOGS for chunk in run.chunks(part))
+    return False
 
 
 def _label(header: Header) -> str:

@@ -18,7 +18,7 @@ from typing import TYPE_CHECKING, BinaryIO
 
 from scenescope.api import wire
 from scenescope.api.messages import News
-from scenescope.errors import UserError
+from scenescope.errors import UserError, sentence
 from scenescope.progress import Progress
 
 if TYPE_CHECKING:
@@ -91,7 +91,7 @@ def main() -> None:
             while piece := out.read(_PIECE):
                 tell(News("Saving", out.tell(), size, piece))
     except (UserError, OSError) as error:
-        tell(News("", 0, 1, problem=str(error)))
+        tell(News("", 0, 1, problem=sentence(error)))
     except Exception as error:
         traceback.print_exc()
         tell(News("", 0, 1, problem=f"That failed ({error!r}). The server's terminal has the details."))

@@ -14,6 +14,7 @@ from urllib.parse import quote
 
 from scenescope.api.worker import Workers
 from scenescope.errors import UserError
+from scenescope.files import sweep
 
 DEFAULT_HOST, DEFAULT_PORT = "127.0.0.1", 8000
 DEFAULT_WORKSPACE = Path("~/.scenescope")
@@ -36,6 +37,8 @@ def serve(
     if detections and not paths:
         raise UserError("--detections needs the scene that they are of: scenescope serve SCENE --detections FILE.")
     workspace.mkdir(0o700, parents=True, exist_ok=True)
+    for folder in (workspace, *workspace.iterdir()):
+        sweep(folder)
     token = os.environ.get("SCENESCOPE_TOKEN") or secrets.token_urlsafe(24)
     with _listen(host, port) as listener:
         shown = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(host, f"[{host}]" if ":" in host else host)

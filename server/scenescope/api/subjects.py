@@ -71,7 +71,7 @@ class OpenRun:
         run.refresh()
         ids, times, photos, detected = self._frames.columns()
         if not ids:
-            raise UserError(f"{run.folder}: this run has no frames yet. Reload once it has one.")
+            raise UserError(run.loss or f"{run.folder}: this run has no frames yet. Reload once it has one.")
         starts = [0, *(span["index"] for span in header.later)]
         return RunInfo(
             path=str(run.folder),
@@ -79,7 +79,7 @@ class OpenRun:
             label=self.label,
             still=False,
             recipe=self._recipe,
-            resumable=self.is_ours and header.can_replay,
+            resumable=self.is_ours and header.can_replay and not run.loss,
             frames=ids,
             times=times,
             photos=photos,
@@ -101,7 +101,7 @@ class OpenRun:
     def progress(self) -> Progress:
         worker, done = self._workers.find(self.run.folder), self.run.refresh()
         goal, problem = (worker.goal, worker.problem) if worker else (0, None)
-        return Progress(done, self.run.frame_count, goal, done < goal and not problem, problem)
+        return Progress(done, self.run.frame_count, goal, done < goal and not problem, problem or self.run.loss)
 
     def run_to(self, frames: int) -> None:
         if self.is_ours and self.run.header.can_replay:

@@ -15,7 +15,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from scenescope.api.questions import put
-from scenescope.errors import UserError
+from scenescope.errors import UserError, sentence
 from scenescope.inquiry import Inquiry
 from scenescope.runs.record import Run
 from scenescope.runs.recorder import Recorder
@@ -82,7 +82,7 @@ def _work(its: _Filter, commands: Commands, tell: Callable[[str, object], None])
 
 def _described(error: Exception) -> str:
     if isinstance(error, UserError | OSError):
-        return str(error)
+        return sentence(error)
     traceback.print_exc()
     return f"The filter failed ({error!r}). The server's terminal has the details."
 

@@ -7,7 +7,7 @@ from typing import Any
 import msgpack
 import numpy as np
 
-from scenescope.errors import UserError
+from scenescope.errors import UserError, sentence
 from scenescope.provenance import code_version
 
 _ARRAY = 1
@@ -25,7 +25,7 @@ def attempt(work: bytes, version: str) -> bytes | str:
 
 def explained(error: Exception) -> str:
     if isinstance(error, UserError | OSError):
-        return str(error)
+        return sentence(error)
     traceback.print_exception(error)
     return f"It failed with {error!r}."
 

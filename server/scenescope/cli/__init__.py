@@ -16,7 +16,7 @@ from scenescope.cli.serve import serve
 from scenescope.cli.simulate import simulate
 from scenescope.cli.structure import structure
 from scenescope.cli.track import track
-from scenescope.errors import UserError
+from scenescope.errors import UserError, sentence
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 for command in (serve, track, structure, export, simulate, experiment, fit, evaluate):
@@ -41,7 +41,5 @@ def main(arguments: list[str] | None = None) -> None:
         sys.stdout.reconfigure(errors="backslashreplace")  # a name that the terminal cannot show is no error
     try:
         app(arguments, prog_name="scenescope")
-    except UserError as error:
-        sys.exit(f"Error: {error}")
-    except OSError as error:  # a full disk, a folder that may not be written
-        sys.exit(f"Error: {error.filename}: {error.strerror}." if error.filename else f"Error: {error}.")
+    except (UserError, OSError) as error:
+        sys.exit(f"Error: {sentence(error)}")

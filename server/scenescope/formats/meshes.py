@@ -1,10 +1,14 @@
 """Objects' surfaces, from whatever trimesh loads."""
 
+import bz2
+import tarfile
+import zipfile
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from scenescope import limits
 from scenescope.access import Access
 from scenescope.documents import readable
 from scenescope.errors import UserError
@@ -16,6 +20,7 @@ if TYPE_CHECKING:
     import trimesh
 
 SUFFIXES = (".ply", ".obj", ".glb", ".gltf", ".stl", ".off", ".dae", ".3mf")
+_ARCHIVES = (".zip", ".gz", ".bz2", ".3mf", ".zae", ".3dxml")
 _SIZE_MISMATCH = 3  # no measurement is off by this factor, and every wrong unit is
 
 
@@ -32,6 +37,7 @@ def load_surface(path: Path, access: Access, textured: bool = False) -> "trimesh
 
     readable(path, access)
     try:
+        limits.check(_unpacked_bytes(path), limits.ARCHIVE_BYTES, "unpacked bytes", path, "Unpack the mesh.")
         surface = trimesh.load_mesh(
             path, resolver=ConfinedResolver(str(path)), process=False, skip_materials=not textured
         )
@@ -43,6 +49,27 @@ def load_surface(path: Path, access: Access, textured: bool = False) -> "trimesh
     if not len(faces) or not np.isfinite(vertices).all() or faces.min() < 0 or faces.max() >= len(vertices):
         raise UserError(f"{path}: the mesh has no triangles, or broken ones. Export it again as a surface.")
     return surface
+
+
+def _unpacked_bytes(path: Path) -> int:
+    """Of an archive, which trimesh unpacks into memory. Counting stops just past the limit."""
+    if zipfile.is_zipfile(path):
+        with zipfile.ZipFile(path) as archive:
+            names, size = archive.namelist(), sum(member.file_size for member in archive.infolist())
+    elif ".tar" in path.name.lower() and tarfile.is_tarfile(path):
+        with tarfile.open(path) as tar:
+            names, size = [], 0
+            while size <= limits.ARCHIVE_BYTES and (member := tar.next()):
+                names.append(member.name)
+                size += member.size + tarfile.BLOCKSIZE
+    elif path.suffix.lower() == ".bz2":
+        with bz2.open(path) as file:
+            names, size = [path.stem], file.seek(limits.ARCHIVE_BYTES + 1)
+    else:
+        return 0
+    if inner := next((name for name in names if name.lower().endswith(_ARCHIVES)), None):
+        raise UserError(f"{path}: {inner} is an archive within an archive. Unpack the mesh.")
+    return size
 
 
 def shape_with_mesh(

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from scenescope.access import UNRESTRICTED, Access
 from scenescope.belief import Moment
 from scenescope.errors import UserError
+from scenescope.files import scratch
 from scenescope.formats.images import has_image, image_file
 from scenescope.progress import Progress
 from scenescope.publishing.order import Order
@@ -193,11 +194,10 @@ class _PassingRun(RunFootage):
 @contextmanager
 def filtering(sequence: Sequence, settings: Settings, seed: int) -> Iterator[Footage]:
     """Through a passing run, filtered as far as is needed, so that an export is what `track` would have led to."""
-    with (
-        tempfile.TemporaryDirectory(prefix="scenescope-") as folder,
-        closing(Recorder.create(Path(folder), sequence, settings, seed)) as run,
-    ):
-        yield _PassingRun(run)
+    with scratch(Path(tempfile.gettempdir())) as folder:
+        folder.mkdir(0o700)
+        with closing(Recorder.create(folder, sequence, settings, seed)) as run:
+            yield _PassingRun(run)
 
 
 class StillFootage(Footage):

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import os
-import secrets
+import shutil
 import zlib
 from contextlib import suppress
 from functools import cache
@@ -13,12 +13,14 @@ import numpy as np
 import scipy
 
 import sgcore
+from scenescope.files import scratch
 from scenescope.runs import states
 from scenescope.runs.header import FRAMES, OBJECTS
 from scenescope.runs.record import Run
 
 SHELF_BYTES = 512 << 20  # over all runs; the longest unused go first
 _RUN_BYTES = SHELF_BYTES * 3 // 4
+_LEFT_FREE = 128 << 20  # the last of a disk is for what cannot be made again
 _SPACING = 16
 _SUFFIX = ".checkpoint"
 
@@ -68,11 +70,11 @@ class Shelf:
             data = states.dumps(state, self._run.scene)
             while len(data) * (self._run.frame_count // self._spacing) > _RUN_BYTES:
                 self._spacing *= 2
-            if index % self._spacing == 0:
-                self._folder.mkdir(parents=True, exist_ok=True)
-                partial = path.with_name(secrets.token_hex(8) + _SUFFIX)
-                partial.write_bytes(_checksum(data) + data)
-                partial.replace(path)
+            self._folder.mkdir(parents=True, exist_ok=True)
+            if index % self._spacing == 0 and shutil.disk_usage(self._folder).free > _LEFT_FREE:
+                with scratch(self._folder) as partial:
+                    partial.write_bytes(_checksum(data) + data)
+                    partial.replace(path)
                 self._trim()
 
     def latest(self, index: int, after: int) -> tuple[int, object] | None:

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from scenescope.belief import Belief
+from scenescope.errors import UserError
 from scenescope.runs import codec
 from scenescope.runs.changes import Change, Variant
 from scenescope.runs.header import FRAMES, LONGEST_NAME, OBJECTS, PARTICLES, SUMMARIES, checked_name
@@ -30,6 +31,8 @@ class Difference:
 
 def fork(parent: Run, folder: Path, index: int, changes: Iterable[Change] = (), name: str | None = None) -> Recorder:
     """Holds its own copy of the frames before `index`, so it outlives its parent. A `Stepper` computes the rest."""
+    if parent.loss:
+        raise UserError(parent.loss)
     finished = min(parent.refresh(), index)
     variant = Variant(parent, index, changes)
     label = "; ".join(variant.labels) or f"unchanged from frame {parent.frame(index).observation.frame}"

@@ -2,9 +2,12 @@
 
 import hashlib
 import json
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import asdict, dataclass, field
+from functools import cache
 from pathlib import Path
 from typing import Any
+
+from pydantic import TypeAdapter, ValidationError
 
 from scenescope.errors import UserError
 from scenescope.files import replacing
@@ -18,6 +21,8 @@ OBJECTS, FRAMES, PARTICLES, SUMMARIES = LOGS = tuple(
     f"{part}.scenescope-log" for part in ("objects", "frames", "particles", "summaries")
 )
 UNFINISHED = "unfinished-run"  # the folder inside --out in which `track` works
+
+_SPAN = {"index": int, "settings": dict, "stages": list}
 
 
 @dataclass(frozen=True)
@@ -70,11 +75,15 @@ class Header:
             stored = json.loads(path.read_bytes())
             if stored["version"] > FORMAT_VERSION:
                 raise UserError(f"{path}: a later release of Scenescope wrote this run. Upgrade to open it.")
-            return Header(**{key.name: stored[key.name] for key in fields(Header) if key.name in stored})
+            header = _adapter().validate_python(stored)
+            if not all(isinstance(span[key], kind) for span in header.later for key, kind in _SPAN.items()):
+                raise TypeError("later")
+            return header
         except FileNotFoundError:
             raise UserError(f"{folder} holds no run. Give a folder that `scenescope track --out` wrote.") from None
-        except (ValueError, KeyError, TypeError) as error:
-            raise UserError(f"{path} is damaged ({error}). Restore the file, or track the scene again.") from None
+        except (ValueError, KeyError, TypeError, RecursionError) as error:
+            what = ".".join(map(str, error.errors()[0]["loc"])) if isinstance(error, ValidationError) else error
+            raise UserError(f"{path} is damaged ({what}). Restore the file, or track the scene again.") from None
 
     def write(self, folder: Path) -> None:
         with replacing(folder / HEADER) as partial:
@@ -92,6 +101,11 @@ class Header:
             "The run shows and replays its own copy of what was there."
             for path in self.changed_sources()
         ]
+
+
+@cache
+def _adapter() -> TypeAdapter[Header]:
+    return TypeAdapter(Header)
 
 
 def checked_name(name: str) -> str:

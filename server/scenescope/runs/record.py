@@ -33,16 +33,17 @@ class Run:
         self._lock = threading.Lock()
         self._objects: list[SceneObject] = []
         self._summary = lru_cache(2 * TRAIL_FRAMES)(self._read_summary)
-        damaged = UserError(f"{self.folder} lacks part of its run. Copy all of {HEADER}'s folder, or track again.")
         if not all((self.folder / name).is_file() for name in LOGS):
-            raise damaged
+            raise self._lacking()
         self._logs = [Log(self.folder / name, _writable) for name in LOGS]
         self._object_log, self._frames, self._particles, self._summaries = self._logs
         self.refresh()
         scene = codec.unpack(self._object_log[0]) if len(self._object_log) else None
         if scene is None or len(self._objects) < scene["objects"]:
-            raise damaged
+            raise self._lacking()
         self.scene = codec.scene_of(scene, self._objects)
+        if len(self):
+            self._summary(len(self) - 1)  # it names the objects that the filter added
 
     def __len__(self) -> int:
         """The finished frames, as of the last `refresh`."""
@@ -53,17 +54,33 @@ class Run:
         """The frames that there are to filter, finished or not."""
         return len(self._frames)
 
+    @property
+    def loss(self) -> str | None:
+        """Of inputs, as by a copy that was broken off. Lost results only make a run unfinished."""
+        if self.frame_count >= self.header.frame_count:
+            return None
+        held = f"{self.frame_count:,} of its {self.header.frame_count:,} frames"
+        return f"{self.folder} is cut short, and holds only {held}. Copy it again, or track the scene again."
+
+    @property
+    def shortfall(self) -> str | None:
+        """Why this is less than the whole run, if it is."""
+        done, total = len(self), self.header.frame_count
+        unfinished = f"{self.folder} is unfinished: it has results for only {done:,} of its {total:,} frames."
+        return self.loss or (unfinished if done < total else None)
+
     def refresh(self) -> int:
         """Takes in what a writer has added, and returns the number of finished frames."""
         with self._lock:
             # The summary is written last and looked for first, so whatever it refers to is there.
             self._summaries.refresh()
-            self._particles.refresh()
-            self._particles.forget_after(len(self._summaries))  # a writer that resumes would replace those
-            self._frames.refresh()
+            # Before the particles, which are what lets other threads see the new frames.
             self._object_log.refresh()
             for index in range(len(self._objects) + 1, len(self._object_log)):
                 self._objects.append(codec.next_object(codec.unpack(self._object_log[index]), self._objects))
+            self._particles.refresh()
+            self._particles.forget_after(len(self._summaries))  # a writer that resumes would replace those
+            self._frames.refresh()
         return len(self)
 
     @property
@@ -120,7 +137,13 @@ class Run:
             log.close()
 
     def _read_summary(self, index: int) -> codec.Entry:
-        return codec.unpack(self._summaries[index])
+        summary = codec.unpack(self._summaries[index])
+        if max(summary["objects"], default=-1) >= len(self._objects):
+            raise self._lacking()
+        return summary
+
+    def _lacking(self) -> UserError:
+        return UserError(f"{self.folder} lacks part of its run. Copy all of {HEADER}'s folder, or track again.")
 
     def _trails(self, index: int) -> dict[str, Floats]:
         earlier = [self._summary(each) for each in range(max(index - TRAIL_FRAMES, 0), min(index, len(self)))]

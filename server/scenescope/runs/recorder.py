@@ -12,6 +12,7 @@ import numpy as np
 from scenescope import limits
 from scenescope.belief import Belief
 from scenescope.errors import UserError
+from scenescope.files import scratch
 from scenescope.runs import codec, vitals
 from scenescope.runs.header import FRAMES, HEADER, LOGS, OBJECTS, Header, digest
 from scenescope.runs.log import Log
@@ -35,6 +36,8 @@ class Recorder(Run):
 
     def __init__(self, path: Path) -> None:
         super().__init__(path, _writable=True)
+        if self.loss:
+            raise UserError(self.loss)
         for log, count in zip(self._logs, (len(self._object_log), self.frame_count, len(self), len(self)), strict=True):
             log.truncate(count)
         self._numbers = {_identity(item): number for number, item in enumerate(self._objects)}
@@ -82,14 +85,18 @@ class Recorder(Run):
             raise UserError(f"{folder} already holds a run. Give another folder.")
         if folder.exists() and not folder.is_dir():
             raise UserError(f"{folder} is a file. Give a folder for the run.")
-        folder.mkdir(parents=True, exist_ok=True)
-        for part in LOGS:
-            chunks = iter(contents.get(part, ()))
-            with closing(Log(folder / part, writable=True)) as log:
-                log.truncate(0)
-                while some := list(islice(chunks, _CHUNKS_AT_ONCE)):
-                    log.extend(some)
-        header.write(folder)  # last, since it is what makes the folder a run
+        with scratch(folder if folder.exists() else folder.parent) as staging:
+            staging.mkdir(parents=True)
+            for part in LOGS:
+                chunks = iter(contents.get(part, ()))
+                with closing(Log(staging / part, writable=True)) as log:
+                    while some := list(islice(chunks, _CHUNKS_AT_ONCE)):
+                        log.extend(some)
+                    log.sync()
+            header.write(staging)
+            folder.mkdir(exist_ok=True)
+            for name in (*LOGS, HEADER):  # the header last, since it is what makes the folder a run
+                (staging / name).replace(folder / name)
         return Recorder(folder)
 
     def add_frame(self, frame: Frame) -> None:
@@ -117,9 +124,14 @@ class Recorder(Run):
         beliefs = Belief.of_each(snapshots)
         numbers = [[self._number(item) for item in snapshot.objects] for snapshot in snapshots]
         errors = vitals.errors(self.scene, beliefs, frames)
+        summaries = list(map(codec.pack, map(_summary_entry, beliefs, frames, numbers, errors)))
         with self._lock:
             self._particles.extend(codec.pack(self._particles_entry(belief)) for belief in beliefs)
-            self._summaries.extend(map(codec.pack, map(_summary_entry, beliefs, frames, numbers, errors)))
+            try:
+                self._summaries.extend(summaries)
+            except OSError:  # the next frames' summaries would be paired with these particles
+                self._particles.truncate(len(self._summaries))
+                raise
         return beliefs
 
     def sync(self) -> None:

@@ -3,7 +3,6 @@
 import hashlib
 import json
 import shutil
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, replace
@@ -15,6 +14,7 @@ from tqdm import tqdm
 
 from scenescope.documents import read_mapping
 from scenescope.errors import UserError
+from scenescope.files import scratch
 from scenescope.formats.bop import CAMERAS, SUPPORTS, TRUTH
 from scenescope.formats.bop_results import results_text
 from scenescope.formats.rows import PoseRows
@@ -37,8 +37,9 @@ def claimed(out: Path, seed: int) -> Iterator[Path]:
     existed = out.exists()
     out.mkdir(parents=True, exist_ok=True)
     try:
-        with tempfile.TemporaryDirectory(prefix=".partial-", dir=out) as name:
-            yield (staging := Path(name))
+        with scratch(out) as staging:
+            staging.mkdir()
+            yield staging
             _write_json(staging / _MANIFEST, _SIGNATURE | {"seed": seed, "files": _hashes(staging)})
             _check_ours(out)
             for entry in reversed(_ENTRIES):

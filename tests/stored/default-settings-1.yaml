@@ -1,0 +1,16 @@
+version: 1
+preset: default
+particles: 7
+sweeps: 2
+depth_bias: false
+sigma_common_bias: 0.02
+noise_sideways: 0.002
+noise_depth: 0.01
+noise_rotation: 0.03
+p_outlier: 0.05
+move_rate: 0.001
+later_move_rate: 0.05
+patience: 3
+sigma_gap: 0.002
+sigma_tilt: 0.02
+camera_drift: 0.02
