@@ -84,7 +84,7 @@ class DefaultSettings:
     p_wild: float = setting(0.03, "Wild tail", "Probability that the noise is 7 times as large.", gt=0, lt=0.5)
     p_turned: float = setting(0.05, "Flips", "Probability of the right place but any rotation.", gt=0, lt=1)
     drift_sideways: float | None = setting(
-        None, "Sideways drift", "Slow error across the ray, per metre of distance. Empty: learn it.", gt=0, le=1
+        None, "Sideways drift", "Least slow error across the ray, per metre of distance. Empty: learn it.", gt=0, le=1
     )
     drift_depth: float | None = setting(
         None, "Depth drift", "Slow error along the ray, per metre of distance. Empty: learn it.", gt=0, le=1

@@ -9,7 +9,7 @@ import numpy as np
 from scenescope.errors import UserError
 from scenescope.fitting.annotations import Annotator
 from scenescope.fitting.inferred import with_inferred_truth
-from scenescope.fitting.sightings import cameras_of, has_extrinsics, objects_named, sightings_of
+from scenescope.fitting.sightings import cameras_of, objects_named, sightings_of
 from scenescope.sequence import Sequence
 from sgcore.arrays import Bools, Floats
 from sgcore.geometry.pose import Pose
@@ -80,10 +80,8 @@ class Evidence:
         poses = truth.poses[[truth.names.index(name) for name in items]]
         return rig.gaps(poses, tuple(item.shape for item in items.values()))
 
-    def bias_tracks(self) -> list[Track]:
-        """Without ground truth, bias shows only in the smoother's poses, and only by the parallax of extrinsics."""
-        if not has_extrinsics(self.sequence):
-            return []
+    def inferred_tracks(self) -> list[Track]:
+        """Against the smoother's poses, which unlike a mean of inliers are free of the detector's bias."""
         return self.tracks if self.basis == "detections" else _tracks(with_inferred_truth(self.sequence))
 
 

@@ -46,8 +46,8 @@ def facts(fit: Fit) -> list[str]:
             f"The log likelihood rose by {gain.sum():,.0f} nats. Gradient ascent ended within "
             f"{max(fit.thesis.shortfall, 1e-4):.2%} of the closed-form optimum, which is what is kept."
         )
-    elif "bias_depth" not in fit.values:
-        said.append("Without ground truth or camera extrinsics no bias can be seen, so none is corrected.")
+    elif "classes" not in fit.values:
+        said.append("No bias is corrected: that needs ground truth, or two scenes with camera extrinsics.")
     elif not fit.has_truth:
         said.append("The depth bias is the smoother's own estimate. The drift is left for the filter to learn.")
     return said

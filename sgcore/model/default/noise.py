@@ -112,8 +112,10 @@ class Noise:
     @cached_property
     def drift_sigmas(self) -> Floats:
         suggested = _DRIFT_PER_NOISE * np.exp(self.log_pooled + _OWN_DRIFT_POWER * self.log_own)
-        learned = np.hypot(_LEAST_DRIFT, suggested) * np.exp(self.log_drift + self._log_slowness)
+        learned = np.hypot(_LEAST_DRIFT, suggested) * np.exp(self.log_drift + self._learned_log_slowness)
         stated = self.stated_drift * np.exp(_OWN_DRIFT_POWER * self.log_own)
+        # Parallax rests on the sideways error, so a scene in which that is worse than was stated has the last word.
+        stated[:, SIDEWAYS] = np.fmax(stated, learned)[:, SIDEWAYS]
         return np.where(np.isnan(stated), learned, stated) * self.size_factors
 
     @property
@@ -128,11 +130,15 @@ class Noise:
         return np.exp(-ageing * np.exp(-2 * self._log_slowness))
 
     @property
-    def _log_slowness(self) -> Floats:
+    def _learned_log_slowness(self) -> Floats:
         """Residuals show only how fast the drift changes. Large drifts are also slow, and small ones quick;
         but a drift is taken for small only if the objects' tilts could have shown otherwise."""
-        is_judged = self.is_calibrated & np.isnan(self.stated_drift)
-        return _SLOWNESS * is_judged * np.minimum(self.log_drift - _LARGE_LOG_DRIFT, 0)
+        return _SLOWNESS * self.is_calibrated * np.minimum(self.log_drift - _LARGE_LOG_DRIFT, 0)
+
+    @property
+    def _log_slowness(self) -> Floats:
+        """A drift that the settings state is a slow one."""
+        return self._learned_log_slowness * np.isnan(self.stated_drift)
 
     @property
     def bias_sigmas(self) -> Floats:
