@@ -1,4 +1,4 @@
-"""A room's boxes, stood upright and squared to its walls, so that nothing depends on how its file was laid out."""
+"""Batches of upright boxes: their unions, and which are near which."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,9 +9,7 @@ import numpy as np
 from sgcore.arrays import Bools, Floats, Ints, cross
 from sgcore.geometry import quaternion
 from sgcore.geometry.pose import Pose
-from sgcore.scene import Scene
 
-SHELL_LABELS = ("floor", "room")
 _THINNEST = 1e-3
 _ROWS_AT_ONCE = 128  # keeps arrays over all pairs small
 
@@ -105,60 +103,3 @@ class Boxes:
             pairs.append(np.array([row + rows.start, nearest[row, column]]))
         smaller, larger = np.concatenate(pairs, 1)
         return smaller, larger
-
-
-@dataclass(frozen=True, eq=False)
-class Room:
-    """A scene's objects, which are the leaves of every hierarchy. The floor is at z = 0."""
-
-    leaves: Boxes
-    is_shell: Bools  # (N,): the floor, a wall or the room itself, which is nobody's neighbour
-    walls: Floats  # (2, 2): the low and the high corner of the floor plan
-
-    @staticmethod
-    def of(scene: Scene) -> "Room":
-        if missing := [item.name for item in scene.objects if item.pose is None]:
-            raise ValueError(f"a room needs every object's pose, and {missing[0]!r} has none")
-        poses = Pose.stack([item.pose for item in scene.objects if item.pose is not None])
-        sizes = np.array([item.shape.size for item in scene.objects]).T
-        if scene.up is not None:
-            poses = Pose(quaternion.inverse(quaternion.from_z_to(scene.up)), np.zeros(3))[None] @ poses
-        boxes = _squared(Boxes.sorting_axes(poses.position, quaternion.to_matrix(poses.wxyz), sizes))
-        is_shell = _shells(boxes, [item.label for item in scene.objects])
-        plan = boxes[is_shell] if (is_shell & (boxes.size[1] > 1)).any() else boxes  # a wall alone gives no plan
-        floor = _floor_height(boxes if is_shell.all() else boxes[~is_shell], boxes[is_shell])
-        leaves = Boxes(boxes.centre - np.array([[0], [0], [floor]]), boxes.axes, boxes.size)
-        return Room(leaves, is_shell, np.array([plan.low[:2].min(1), plan.high[:2].max(1)]))
-
-    def holds_shell(self, sets: Sequence[Sequence[int]]) -> Bools:
-        return np.array([self.is_shell[list(members)].any() for members in sets], bool)
-
-
-def _squared(boxes: Boxes) -> Boxes:
-    """Turned so that the commonest heading, to a quarter turn, lies along the axes."""
-    headings = (boxes.axes[0, 0] + 1j * boxes.axes[1, 0]) ** 4
-    weights, common = np.sqrt(boxes.bulk), np.exp(2j * np.pi * np.arange(90) / 90)
-    common = common[(np.exp(-20 * np.abs(common[:, None] - headings) ** 2) @ weights).argmax()]
-    for sharpness in (20, 2000):
-        common = np.exp(1j * np.angle(np.exp(-sharpness * np.abs(common - headings) ** 2) * weights @ headings))
-    turn = quaternion.to_matrix(quaternion.from_rotation_vector(np.array([0, 0, -np.angle(common) / 4])))
-    return Boxes(turn @ boxes.centre, np.einsum("ij,jkn->ikn", turn, boxes.axes), boxes.size)
-
-
-def _shells(boxes: Boxes, labels: Sequence[str | None]) -> Bools:
-    """What is labelled so, or else whatever has the footprint of a room or stands like a wall."""
-    is_named = np.array([(label or "").casefold() in SHELL_LABELS for label in labels])
-    if is_named.any():
-        return is_named
-    plan, (long, short, height) = boxes.high[:2].max(1) - boxes.low[:2].min(1), boxes.size
-    is_wall = (long > max(2.5, 0.6 * plan.min())) & (short < 0.3) & (height > 2)
-    return is_wall | (long * short > np.clip(0.6 * plan.prod(), 6, 20))
-
-
-def _floor_height(things: Boxes, shells: Boxes) -> float:
-    """A slab's top or a room's bottom, if anything stands on it. Else the lowest bottom, but for a few that sink."""
-    faces = np.where(shells.centre[2] < np.quantile(things.low[2], 0.1) + 0.1, shells.high[2], shells.low[2])
-    borne = (np.abs(faces[:, None] - things.low[2]) < 0.02).sum(1)
-    if borne.any():
-        return float(faces[borne.argmax()])
-    return float(np.quantile(things.low[2], 0.04, weights=np.sqrt(things.bulk), method="inverted_cdf"))

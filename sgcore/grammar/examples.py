@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 from sgcore.geometry.graph import WORLD
 from sgcore.grammar.attachment import anchors_of, support_tree
-from sgcore.grammar.boxes import Boxes, Room
+from sgcore.grammar.boxes import Boxes
 from sgcore.grammar.grammar import Method
 from sgcore.grammar.marks import Leaves, Mark, marked_things, marks_of, whole_room
+from sgcore.grammar.room import Room
 from sgcore.scene import Group, Scene
 
 

@@ -6,10 +6,11 @@ import numpy as np
 
 from sgcore.arrays import Floats, log_sum_exp
 from sgcore.grammar import features
-from sgcore.grammar.boxes import Boxes, Room
+from sgcore.grammar.boxes import Boxes
 from sgcore.grammar.cardinality import Cardinality
 from sgcore.grammar.grammar import Grammar, RoomType
 from sgcore.grammar.marks import Leaves
+from sgcore.grammar.room import Room
 from sgcore.model.densities import log_normal
 
 # The forest's votes are too even, and it has seen the sizes and the labels' frequencies as well.

@@ -18,6 +18,7 @@ from sgcore.scene import Group, Scene
 
 _RIVALS = 3
 _SMALL_ROOM = 20
+_SHELL_CONFIDENCE = 0.9  # nominal: a wall is named by a rule of thumb, which has no probability
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,12 +84,14 @@ class _Writer:
             members, confidences = zip(*(self._member(child, item) for child in item.children), strict=True)
             confidence = shares[item.label] * confidences[0]
         else:
-            confidence = shares[item.label] if self.problem.given[item.head] is None else 1.0
+            is_free = self.problem.given[item.head] is None
+            confidence = shares[item.label] if is_free else 1.0
             names = tuple(self.objects[leaf].name for leaf in leaves)
             members = _as_given(item.pin, item.label, confidence) if item.pin else names
             for leaf in leaves:
                 if self.objects[leaf].label is None:
-                    self.objects[leaf] = replace(self.objects[leaf], label=item.label, confidence=_rounded(confidence))
+                    stated = _rounded(confidence if item.pin or is_free else _SHELL_CONFIDENCE)
+                    self.objects[leaf] = replace(self.objects[leaf], label=item.label, confidence=stated)
         member: Group | str
         if item.pin is not None:
             member = _labelled(replace(item.pin, members=members), item.label, confidence)

@@ -7,12 +7,13 @@ from functools import cached_property
 import numpy as np
 
 from sgcore.arrays import Floats
-from sgcore.grammar.boxes import Room
 from sgcore.grammar.energy import Structure
 from sgcore.grammar.grammar import Grammar
 from sgcore.grammar.labelling import geometry_energies
 from sgcore.grammar.marks import Leaves, Mark, Thing, marked_things, marks_of, pinned_within, whole_room
 from sgcore.grammar.pieces import Atom, segment
+from sgcore.grammar.room import Room
+from sgcore.grammar.shell import shell_labels
 from sgcore.scene import Scene
 
 
@@ -22,7 +23,7 @@ class Problem:
     room: Room
     atoms: list[Atom]  # first the things, which hold every leaf once, bulkiest first; then their rivals
     things: int
-    given: list[str | None]  # each atom's pinned label
+    given: list[str | None]  # each atom's label, if a user or its being a shell settles it
     pins: list[Mark]  # groups that must stay, each after those inside it
     root: Mark | None
     hints: list[Mark]
@@ -45,6 +46,7 @@ class Problem:
         if any(rule.is_object for rule in grammar.rules):
             rivals += [Atom((leaf,)) for thing in marked if _may_have_parts(thing, scene) for leaf in thing.leaves]
         atoms, given = things + rivals, {thing.leaves: thing.label for thing in marked}
+        given |= _unknown_shells(room, [leaf for leaf in free if room.is_shell[leaf]], grammar)
         return Problem(grammar, room, atoms, len(things), [given.get(a.leaves) for a in atoms], pins, root, hints)
 
     @cached_property
@@ -102,3 +104,9 @@ def _may_have_parts(thing: Thing, scene: Scene) -> bool:
     if thing.group is None or len(thing.leaves) == 1 or pinned_within(thing.group):
         return False
     return all(scene.objects[leaf].label is None for leaf in thing.leaves)
+
+
+def _unknown_shells(room: Room, leaves: list[int], grammar: Grammar) -> dict[Leaves, str | None]:
+    """A grammar that has seen no wall would call one a curtain."""
+    known, labels = {label.casefold() for label in grammar.terminals}, shell_labels(room.leaves[leaves])
+    return {(leaf,): label for leaf, label in zip(leaves, labels, strict=True) if label not in known}

@@ -13,14 +13,16 @@ import numpy as np
 
 from sgcore.arrays import Floats
 from sgcore.grammar import candidates, features
+from sgcore.grammar.cardinality import Cardinality
 from sgcore.grammar.chart import Beam, Chart, Item
-from sgcore.grammar.cover import cheapest_counted_cover
+from sgcore.grammar.cover import cheapest_counted_cover, cheapest_cover
 from sgcore.grammar.energy import Terms
 from sgcore.grammar.grammar import RoomType
 from sgcore.grammar.labelling import census_of
 from sgcore.grammar.problem import Problem
 
 Progress = Callable[[str, int, int], object]
+_MOST_COUNTED = 2500  # items; with more, exact counts can take minutes, and the census's expected charge stands
 _LARGEST_GROUP = 60  # things; a user's own groups may be of any size
 
 
@@ -48,18 +50,28 @@ def search(problem: Problem, kind: RoomType, beam: Beam, progress: Progress) -> 
     _fill(problem, chart, progress)
 
     progress("Choosing the hierarchy", 0, 0)
-    items, columns = chart.items(), {label: index for index, label in enumerate(grammar.terminals)}
-    brought = [[columns[label] for label in item.terminals if label in columns] for item in items]
-    energies = np.array([item.energy + structure.top_level(item.label) for item in items])
-    sets, most = [problem.leaves(item.leaves) for item in items], np.array([offered[label] for label in columns])
-    chosen = cheapest_counted_cover(sets, energies, brought, census, most)
-    counts = Counter(label for index in chosen for label in brought[index])
+    chosen = _children_of_root(problem, chart.items(), census, offered)
+    counts = Counter(label for item in chosen for label in item.terminals)
     terms = Terms(
-        derivation=float(np.log(grammar.rooms / kind.rooms)) + sum(structure.top_level(items[i].label) for i in chosen),
-        cardinality=sum(census.energy(label, counts[label]) for label in columns.values()),
+        derivation=float(np.log(grammar.rooms / kind.rooms)) + sum(structure.top_level(item.label) for item in chosen),
+        cardinality=sum(census.energy(column, counts[label]) for column, label in enumerate(grammar.terminals)),
         t=max(len(chosen) - 1, 1),
     )
-    return Solution(kind, [items[index] for index in chosen], terms, outlooks, chart)
+    return Solution(kind, chosen, terms, outlooks, chart)
+
+
+def _children_of_root(problem: Problem, items: list[Item], census: Cardinality, offered: Counter[str]) -> list[Item]:
+    top_level = problem.structure.top_level
+    if len(items) > _MOST_COUNTED:
+        dearest_first = sorted(items, key=lambda item: -item.outlook - top_level(item.label))
+        items = list({item.leaves: item for item in dearest_first}.values())
+        outlooks = np.array([item.outlook + top_level(item.label) for item in items])
+        return [items[index] for index in cheapest_cover([problem.leaves(item.leaves) for item in items], outlooks)]
+    columns = {label: index for index, label in enumerate(problem.grammar.terminals)}
+    brought = [[columns[label] for label in item.terminals if label in columns] for item in items]
+    energies = np.array([item.energy + top_level(item.label) for item in items])
+    sets, most = [problem.leaves(item.leaves) for item in items], np.array([offered[label] for label in columns])
+    return [items[index] for index in cheapest_counted_cover(sets, energies, brought, census, most)]
 
 
 def _terminals(problem: Problem, outlooks: Floats, beam: Beam) -> Iterator[Item]:

@@ -15,9 +15,9 @@ from sgcore.geometry.graph import WORLD
 from sgcore.geometry.pose import Pose
 from sgcore.geometry.shape import Shape
 from sgcore.grammar.attachment import support_tree
-from sgcore.grammar.boxes import Room
 from sgcore.grammar.learning import learn
 from sgcore.grammar.parsing import parse
+from sgcore.grammar.room import Room
 from sgcore.scene import Group, Scene
 from tests.grammar import rooms
 
@@ -151,6 +151,14 @@ def test_a_box_like_nothing_known_has_no_confidence(grammar):
     scene = rooms.hidden(rooms.room(50))
     parsed = parse(replace(scene, objects=(*scene.objects, rooms.box("pole", None, (0.01, 0.01, 3), 0, 0))), grammar)
     assert parsed.scene.objects[-1].confidence < 0.05 < 0.8 < parsed.scene.objects[0].confidence
+
+
+def test_walls_are_called_walls_by_a_grammar_that_has_seen_none(grammar):
+    truth = rooms.room(50)
+    walls = rooms.box("north", None, (5, 0.1, 2.6), 0, 2.55), rooms.box("lid", None, (5, 5, 0.1), 0, 0, 2.6)
+    scene = rooms.hidden(truth, keep=())
+    parsed = parse(replace(scene, objects=(*scene.objects, *walls)), grammar).scene
+    assert rooms.labels(parsed) == rooms.labels(truth) | {"north": "wall", "lid": "ceiling"}
 
 
 @st.composite

@@ -21,6 +21,7 @@ from sgcore.arrays import Ints
 from sgcore.grammar.grammar import Grammar, Method, Terms
 from sgcore.grammar.learning import NothingLabelled, learn
 from sgcore.grammar.parsing import parse
+from sgcore.grammar.shell import is_shell_label
 from sgcore.scene import Scene
 
 
@@ -123,7 +124,7 @@ def _judged(room: int, trial: trials.Trial, parsed: Scene) -> Iterable[Verdict]:
         confidence = next(leaves[name].confidence for name in sorted(members) if leaves[name].label == label)
         yield Verdict(room, False, truth, label, owner[min(members)] == members, confidence or 0.0)
     for members, truth in trial.groups.items():
-        if len(members) < len(leaves) - sum(trials.is_shell(item.label) for item in trial.scene.objects):
+        if len(members) < len(leaves) - sum(is_shell_label(item.label) for item in trial.scene.objects):
             found = groups.get(members)
             yield Verdict(room, True, truth, found.label or "" if found else "", found is not None, 0.0)
 

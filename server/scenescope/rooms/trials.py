@@ -12,8 +12,8 @@ from scipy.sparse.csgraph import connected_components
 from sgcore.arrays import Floats, Ints
 from sgcore.geometry.pose import Pose
 from sgcore.geometry.shape import Shape
-from sgcore.grammar.boxes import SHELL_LABELS
 from sgcore.grammar.marks import marked_things, marks_of
+from sgcore.grammar.shell import is_shell_label
 from sgcore.scene import Scene, SceneObject
 
 _PLACED_ALIKE = 3  # so many boxes in common make two rooms one family
@@ -30,9 +30,9 @@ def trial_of(scene: Scene, rng: np.random.Generator | None = None, jitter: float
     """The floor or shell is given, and not scored. With `rng`, each labelled leaf is cut into two to four."""
     marks, shown, pieces = marks_of(scene), list[SceneObject](), list[list[str]]()
     for item in scene.objects:
-        boxes = [(item.shape, item.pose)] if rng is None or is_shell(item.label) else _cut(item, rng, jitter)
+        boxes = [(item.shape, item.pose)] if rng is None or is_shell_label(item.label) else _cut(item, rng, jitter)
         pieces.append([str(len(shown) + index) for index in range(len(boxes))])
-        label = item.label if is_shell(item.label) else None
+        label = item.label if is_shell_label(item.label) else None
         shown += [
             SceneObject(name, shape, name, label, pose) for name, (shape, pose) in zip(pieces[-1], boxes, strict=True)
         ]
@@ -41,14 +41,10 @@ def trial_of(scene: Scene, rng: np.random.Generator | None = None, jitter: float
         return frozenset(name for leaf in leaves for name in pieces[leaf])
 
     marked = marked_things(scene, marks)
-    things = {names(thing.leaves): thing.label for thing in marked if thing.label and not is_shell(thing.label)}
+    things = {names(thing.leaves): thing.label for thing in marked if thing.label and not is_shell_label(thing.label)}
     whole = {thing.group for thing in marked}
     groups = {names(mark.leaves): mark.group.label for mark in marks if mark.group.label and mark.group not in whole}
     return Trial(Scene(tuple(shown), up=scene.up), things, groups)
-
-
-def is_shell(label: str | None) -> bool:
-    return (label or "").casefold() in SHELL_LABELS
 
 
 def families_of(scenes: Sequence[Scene]) -> Ints:
@@ -56,7 +52,7 @@ def families_of(scenes: Sequence[Scene]) -> Ints:
     placed, modelled = defaultdict(set), defaultdict(set)
     for room, scene in enumerate(scenes):
         for item in scene.objects:
-            if item.pose is not None and not is_shell(item.label):
+            if item.pose is not None and not is_shell_label(item.label):
                 size = tuple(np.sort(item.shape.size).round(3))
                 placed[size, tuple(item.pose.position.round(3))].add(room)
                 modelled[size].add(room)
