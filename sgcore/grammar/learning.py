@@ -6,12 +6,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from sgcore.arrays import Floats
-from sgcore.grammar import features, joints
+from sgcore.grammar import features
 from sgcore.grammar.boxes import Boxes
 from sgcore.grammar.cardinality import histograms
 from sgcore.grammar.examples import Example, Node, examples_of
 from sgcore.grammar.forest import Forest
 from sgcore.grammar.grammar import Grammar, Method, Rule, Terms
+from sgcore.grammar.pieces import joints
 from sgcore.grammar.room_types import room_types
 from sgcore.grammar.sizes import Sizes
 from sgcore.scene import Scene

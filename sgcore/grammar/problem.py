@@ -11,7 +11,8 @@ from sgcore.grammar.energy import Structure
 from sgcore.grammar.grammar import Grammar
 from sgcore.grammar.labelling import geometry_energies
 from sgcore.grammar.marks import Leaves, Mark, Thing, marked_things, marks_of, pinned_within, whole_room
-from sgcore.grammar.pieces import Atom, segment
+from sgcore.grammar.pieces.atoms import Atom
+from sgcore.grammar.pieces.segmenting import segment
 from sgcore.grammar.room import Room
 from sgcore.grammar.shell import shell_labels
 from sgcore.scene import Scene

@@ -17,7 +17,7 @@ from sgcore.arrays import Floats
 from sgcore.grammar import features
 from sgcore.grammar.forest import LEAF, Forest
 from sgcore.grammar.grammar import Grammar, Method, RoomType, Rule, Terms
-from sgcore.grammar.joints import JOINT_KINDS
+from sgcore.grammar.pieces.joints import JOINT_KINDS
 from sgcore.grammar.sizes import KERNELS, Sizes
 
 VERSION = 1
