@@ -34,7 +34,8 @@ def unions(bench: Bench) -> list[Atom]:
 
 def _adjoining(pool: list[Atom], fresh: int, neighbours: dict[int, set[int]]) -> Ints:
     """(2, pairs): each of the pool's last `fresh` atoms, with the earlier ones that it touches."""
-    holding, pairs = defaultdict(list), []
+    holding: dict[int, list[int]] = defaultdict(list)
+    pairs = []
     for index, atom in enumerate(pool):
         if index >= len(pool) - fresh:
             own = set(atom.leaves)
