@@ -13,7 +13,8 @@ from scenescope import provenance  # noqa: F401 - it notes when the code was loa
 from scenescope.errors import UserError
 
 if TYPE_CHECKING:
-    from scenescope.debugging import (
+    from scenescope.lab.results import experiment, experiments
+    from scenescope.library.debugging import (
         At,
         Breakpoint,
         ChangeSettings,
@@ -26,55 +27,44 @@ if TYPE_CHECKING:
         fork,
         inquire,
     )
-    from scenescope.lab.results import experiment, experiments
-    from scenescope.library import (
-        annotate,
-        evaluate,
-        evaluate_structure,
-        examples,
-        export,
-        fit,
-        open,
-        open_run,
-        score_fit,
-        serve,
-        simulate,
-        step,
-        structure,
-        track,
-    )
+    from scenescope.library.exporting import export
+    from scenescope.library.opening import examples, open, open_run
+    from scenescope.library.studies import annotate, evaluate, evaluate_structure, fit, score_fit
+    from scenescope.library.tracking import serve, simulate, step, structure, track
     from scenescope.rooms.generated import example_rooms
     from scenescope.rooms.grammars import learn_grammar, open_grammar, parse_room
     from scenescope.rooms.room import open_room
     from scenescope.rooms.scoring import evaluate_grammar
 
-__all__ = ["UserError", "examples", "export", "open", "open_run", "serve", "simulate", "step", "structure", "track"]
-__all__ += ["annotate", "fit", "score_fit"]
-__all__ += ["evaluate", "evaluate_structure"]
-__all__ += ["evaluate_grammar", "learn_grammar", "open_grammar", "parse_room"]
-__all__ += ["experiment", "experiments"]
-__all__ += ["example_rooms", "open_room"]
-__all__ += ["At", "Breakpoint", "Logger", "Tracker", "first_difference", "fork", "inquire"]
-__all__ += ["ChangeSettings", "DropDetections", "EditDetections", "RuleEdge"]
+_HOMES = {
+    "library.opening": "examples open open_run",
+    "library.tracking": "serve simulate step structure track",
+    "library.exporting": "export",
+    "library.studies": "annotate evaluate evaluate_structure fit score_fit",
+    "library.debugging": "At Breakpoint ChangeSettings DropDetections EditDetections Logger RuleEdge Tracker "
+    "first_difference fork inquire",
+    "lab.results": "experiment experiments",
+    "rooms.generated": "example_rooms",
+    "rooms.grammars": "learn_grammar open_grammar parse_room",
+    "rooms.room": "open_room",
+    "rooms.scoring": "evaluate_grammar",
+}
+_HOME_OF = {name: home for home, names in _HOMES.items() for name in names.split()}
+
+__all__ = [  # noqa: RUF022
+    "UserError", "At", "Breakpoint", "ChangeSettings", "DropDetections", "EditDetections", "Logger", "RuleEdge",
+    "Tracker", "annotate", "evaluate", "evaluate_grammar", "evaluate_structure", "example_rooms", "examples",
+    "experiment", "experiments", "export", "first_difference", "fit", "fork", "inquire", "learn_grammar", "open",
+    "open_grammar", "open_room", "open_run", "parse_room", "score_fit", "serve", "simulate", "step", "structure",
+    "track",
+]  # fmt: skip
 
 
 def __getattr__(name: str) -> object:
     """The functions load on first use, so that the command line does not wait for NumPy to print its help."""
-    if name not in __all__:
+    if name not in _HOME_OF:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    homes = (
-        import_module(f"scenescope.{module}")
-        for module in (
-            "library",
-            "debugging",
-            "lab.results",
-            "rooms.grammars",
-            "rooms.scoring",
-            "rooms.room",
-            "rooms.generated",
-        )
-    )
-    return next(getattr(home, name) for home in homes if hasattr(home, name))
+    return getattr(import_module(f"scenescope.{_HOME_OF[name]}"), name)
 
 
 def __dir__() -> list[str]:

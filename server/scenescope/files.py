@@ -11,6 +11,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+Location = str | os.PathLike[str]  # a path, as a caller may give it
+
 _MACHINE = f"{zlib.crc32(os.fsencode(socket.gethostname())):08x}"
 _SCRATCH = re.compile(r"\.scenescope-(?P<machine>[0-9a-f]{8})-(?P<process>[0-9]{1,9})-[0-9a-f]{8}\.partial")
 _LONGEST_IDLE = 7 * 24 * 3600  # seconds, for what another machine began on a shared disk

@@ -3,8 +3,8 @@ import json
 import numpy as np
 import pytest
 
+from scenescope import track
 from scenescope.formats import open_sequence
-from scenescope.library import track
 from sgcore.presets import PRESETS
 
 

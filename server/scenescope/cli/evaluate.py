@@ -7,6 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
+import scenescope
 from scenescope.cli import options
 from scenescope.errors import UserError
 
@@ -41,7 +42,6 @@ def evaluate(
     Finished work is kept, so an interrupted command goes on where it stopped. If a scene cannot be scored,
     the others are, and the exit status is 3.
     """
-    from scenescope import library
     from scenescope.evaluation.figure import check_figure, save_figure
     from scenescope.wording import counted
 
@@ -60,9 +60,9 @@ def evaluate(
     if structure_test and (smooth or seeds > 1 or preset not in (None, "thesis") or len(settings or []) > 1):
         raise UserError("--structure-test takes one seed, and one file of settings for the preset thesis, unsmoothed.")
     result = (
-        library.evaluate_structure(dataset, detections, settings=settings[0] if settings else None, **common)
+        scenescope.evaluate_structure(dataset, detections, settings=settings[0] if settings else None, **common)
         if structure_test
-        else library.evaluate(
+        else scenescope.evaluate(
             dataset, detections, settings=settings or (), seeds=seeds, smooth=smooth, preset=preset, **common
         )
     )

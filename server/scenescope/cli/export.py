@@ -8,6 +8,7 @@ from typing import Annotated, Literal
 
 import typer
 
+import scenescope
 from scenescope.cli import options
 from scenescope.errors import UserError
 from scenescope.figures.view import DEFAULT_LAYERS, LAYERS, Kind, Mode, Theme, View
@@ -72,9 +73,7 @@ def export(
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
 
-    from scenescope import library
-
-    written = library.export(
+    written = scenescope.export(
         source,
         out,
         view=view,

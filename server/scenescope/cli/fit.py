@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+import scenescope
 from scenescope.cli import options
 
 
@@ -33,11 +34,10 @@ def fit(
 
     It goes by ground truth; failing that, by annotations from the Fit page; failing those, by the detections alone.
     """
-    from scenescope import library
     from scenescope.fitting.settings_text import facts
 
     chosen = [name.strip() for name in scenes.split(",") if name.strip()]
-    fitted = library.fit(
+    fitted = scenescope.fit(
         dataset,
         detections,
         out,
@@ -51,6 +51,6 @@ def fit(
     sys.stderr.writelines(f"{line}\n" for line in (*fitted.notices, *facts(fitted)))
     print(out, *filter(None, [figure]), sep="\n", flush=True)
     if score:
-        comparison = library.score_fit(fitted, dataset, detections, workspace=workspace, progress=True)
+        comparison = scenescope.score_fit(fitted, dataset, detections, workspace=workspace, progress=True)
         sys.stderr.writelines(f"Not scored: {problem}\n" for problem in comparison.problems)
         print(comparison.as_text())

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+import scenescope
 from scenescope.cli import options
 
 
@@ -20,10 +21,9 @@ def track(
     smooth: Annotated[bool, typer.Option("--smooth", help="For a recorded video: use later frames too.")] = False,
 ) -> None:
     """Filter detections into poses and what rests on what. `serve` and `export` open the result."""
-    from scenescope import library
     from scenescope.runs.tracks import OUTPUTS
 
-    library.track(
+    scenescope.track(
         scene,
         out,
         detections=detections,

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +11,7 @@ from numpy.typing import ArrayLike
 from scenescope import limits
 from scenescope.documents import suggestion
 from scenescope.errors import UserError
+from scenescope.files import Location
 from scenescope.formats import open_sequence
 from scenescope.formats.rows import checked_poses, is_miss
 from scenescope.live import checks
@@ -23,7 +23,6 @@ from sgcore.geometry.shape import Shape
 from sgcore.observation import FRAMES_PER_SECOND, Detections, Observation
 from sgcore.scene import Scene, SceneObject
 
-Location = str | PathLike[str]
 SceneLike = Location | Sequence | Mapping[str, ArrayLike]  # a mapping gives each box's full extents by its name
 Rows = Mapping[str, ArrayLike] | Iterable[tuple[Any, ...]]  # poses by class; or (class, pose) or (class, pose, score)
 Intrinsics = tuple[float, float, float, float, int, int]  # fx, fy, cx, cy, width, height

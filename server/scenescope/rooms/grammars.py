@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, get_args
 from scenescope import limits
 from scenescope.documents import suggestion
 from scenescope.errors import UserError
+from scenescope.files import Location
 from scenescope.formats.discovery import scene_file_in
 from scenescope.formats.grammar_file import read_grammar, write_grammar
 from scenescope.progress import Progress, unheard
@@ -19,7 +20,6 @@ from sgcore.scene import Scene
 if TYPE_CHECKING:
     from sgcore.grammar.parsing import Parse
 
-Location = str | PathLike[str]
 AnyRoom = Room | Scene | Location
 
 

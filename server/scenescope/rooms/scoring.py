@@ -11,9 +11,10 @@ import numpy as np
 
 from scenescope.batch import Batch, Task, run_batch
 from scenescope.errors import UserError
+from scenescope.files import Location
 from scenescope.progress import Progress, unheard
 from scenescope.rooms import trials
-from scenescope.rooms.grammars import AnyRoom, Location, check_choices, check_teachable, open_grammar, rooms_of
+from scenescope.rooms.grammars import AnyRoom, check_choices, check_teachable, open_grammar, rooms_of
 from scenescope.rooms.room import Room
 from scenescope.rooms.scores import GrammarScores, Verdict
 from scenescope.rooms.tree import groups_in, leaves_in

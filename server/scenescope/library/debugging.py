@@ -1,9 +1,9 @@
 """The Python API's questions and forks. docs/debugging.md is their manual."""
 
 from contextlib import closing
-from os import PathLike
 from pathlib import Path
 
+from scenescope.files import Location
 from scenescope.inquiry import At, Inquiry
 from scenescope.inquiry.breakpoints import Breakpoint
 from scenescope.live.logger import Logger
@@ -29,8 +29,6 @@ __all__ = [
     "fork",
     "inquire",
 ]
-
-Location = str | PathLike[str]
 
 
 def inquire(run: Run | Location, checkpoints: Location | None = None) -> Inquiry:

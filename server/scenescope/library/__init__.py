@@ -1,0 +1,1 @@
+"""The Python API, which `scenescope` exposes and the commands call."""
