@@ -57,8 +57,8 @@ def looking_alike(frame, poses):
     return [(kind, score, rotation @ turns[kind], position) for kind, score, rotation, position in poses[::-1]]
 
 
-def write_data(root, scenes=2):
-    data, rotation = Data(root, range(1, scenes + 1)), ROTATION.ravel().tolist()
+def write_data(root, scenes=2, first=1):
+    data, rotation = Data(root, range(first, first + scenes)), ROTATION.ravel().tolist()
     models = {
         kind: {f"size_{axis}": side for axis, side in zip("xyz", size, strict=True)}
         | {f"min_{axis}": -side / 2 for axis, side in zip("xyz", size, strict=True)}

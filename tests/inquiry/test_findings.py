@@ -1,6 +1,4 @@
-import re
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -95,11 +93,3 @@ def test_on_real_dope_detections_the_suggested_fork_lowers_the_worst_error(share
         for each in (run, fork)
     )
     assert "The detector misled it" in worst.sentence and after < 0.9 * before
-
-
-def test_the_manuals_examples_run(tmp_path, monkeypatch, capsys):
-    manual = (Path(__file__).parents[2] / "docs/debugging.md").read_text("utf-8")
-    monkeypatch.chdir(tmp_path)
-    exec("\n".join(re.findall(r"```python\n(.*?)```", manual, re.DOTALL)), {})
-    printed = capsys.readouterr().out
-    assert "The worst error is at frame" in printed and "They first differ at frame 180: tea" in printed

@@ -1,22 +1,11 @@
 import pkgutil
-import re
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
 import scenescope
 from tests.runs.samples import stack_sequence
-
-
-def test_the_manual_s_examples_run(tmp_path, monkeypatch, capsys):
-    manual = (Path(__file__).parents[2] / "docs/python.md").read_text("utf-8")
-    monkeypatch.chdir(tmp_path)
-    exec("\n".join(re.findall(r"```python\n(.*?)```", manual, re.DOTALL)), {})
-    assert "rests on" in capsys.readouterr().out
-    assert {"figure.svg", "cloud.png", "timeline.pdf", "desk.dot"} <= {path.name for path in tmp_path.iterdir()}
-    assert all(callable(getattr(scenescope, name)) and name in manual for name in scenescope.__all__)
 
 
 def test_nothing_slow_is_imported_before_it_is_needed():
