@@ -91,6 +91,11 @@ class _TextLoader(yaml.CSafeLoader):
         for first, resolvers in yaml.SafeLoader.yaml_implicit_resolvers.items()
     }
 
+    yaml_constructors: ClassVar = yaml.SafeLoader.yaml_constructors | {  # type: ignore[misc]
+        f"tag:yaml.org,2002:{tag}": yaml.SafeLoader.construct_yaml_str
+        for tag in ("int", "float", "bool", "timestamp", "binary")
+    }
+
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
         try:
             _unique([(key.value, None) for key, _ in node.value if isinstance(key, yaml.ScalarNode)])

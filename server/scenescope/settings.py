@@ -1,6 +1,5 @@
 """A filter's settings, from the scene file, a settings file and flags; each overrides the one before."""
 
-import math
 from collections.abc import Mapping
 from dataclasses import Field, asdict, fields
 from functools import cache
@@ -16,6 +15,8 @@ from sgcore.model.settings import ClassSettings
 from sgcore.presets import DEFAULT_PRESET, PRESETS, Settings
 
 SETTINGS_VERSION = 1
+
+_EXTREME = 1e30  # beyond it, squares and their products overflow
 
 
 def resolve_settings(
@@ -92,10 +93,16 @@ def _typed(values: Mapping[str, object], preset: str, where: str) -> dict[str, A
         key = ".".join(map(str, first["loc"]))
         raise UserError(f"{where}: {key} {first['msg'].removeprefix('Input ')}, but is {first['input']}.") from None
     typed = {key: settings[key] for key in values}
-    for key, value in typed.items():
-        if isinstance(value, float) and not math.isfinite(value):
-            raise UserError(f"{where}: {key} should be a finite number, but is {value}.")
+    _check_magnitudes(typed, f"{where}: ")
     return typed
+
+
+def _check_magnitudes(values: Mapping[str, object], where: str) -> None:
+    for key, value in values.items():
+        if isinstance(value, Mapping):
+            _check_magnitudes(value, f"{where}{key}.")
+        elif isinstance(value, float) and value and not 1 / _EXTREME <= abs(value) <= _EXTREME:
+            raise UserError(f"{where}{key} should be a finite number from 1e-30 to 1e30 in size, but is {value}.")
 
 
 def _check_class_keys(classes: object, where: str) -> None:

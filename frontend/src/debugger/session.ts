@@ -113,6 +113,7 @@ export class Session {
     this.timeline = this.#run.timeline;
     this.#photos = new PhotoCache(source, (index) => this.info.photos[index]);
     let last = info.frames.at(-1);
+    let wasCut = false;
     this.#stops = [
       effect(() => {
         void [source.outage.value, this.at.value, this.view.value, this.ghost.value, this.draft.value];
@@ -121,6 +122,12 @@ export class Session {
           this.#summonFilter();
           this.#pull();
         });
+      }),
+      // A server that has come back knows nothing of the filter that was running.
+      effect(() => {
+        const { running, goal } = this.progress.peek();
+        if (wasCut && !source.outage.value && running) queueMicrotask(() => this.runTo(goal));
+        wasCut = !!source.outage.value;
       }),
       effect(() => this.#compareWith(place.versus.value)),
       // One who is at the end of a run that is still being logged stays at its end.

@@ -43,11 +43,12 @@ export function RoomsPage() {
     const isDropped = ({ path }: { path: string | null }) => path?.startsWith(folder);
     const [first, dropped] = [listed.rooms.find(isDropped), listed.grammars.find(isDropped)?.path ?? undefined];
     if (dropped && !first) return adjust({ grammar: dropped });
-    // Opening one that was not recognised says what is wrong with it.
-    go("rooms", {
-      room: first?.path ?? `${folder}/${names.find((name) => ROOM_FILE.test(name)) ?? names[0]}`,
-      grammar,
+    const path = first?.path ?? `${folder}/${names.find((name) => ROOM_FILE.test(name)) ?? names[0]}`;
+    await keeperOf(path).catch((error) => {
+      setShelves({ ...listed, rooms: listed.rooms.filter((each) => !isDropped(each)) });
+      throw error;
     });
+    go("rooms", { room: path, grammar });
   }
 
   const grammarControls = (
@@ -90,11 +91,11 @@ export function RoomsPage() {
       </TopBar>
       <DropZone
         invitation="Drop a room, with the files that it names, or a grammar"
-        buttonLabel="Open files"
+        buttonLabel="Add files"
         onUploaded={openDropped}
       >
         {(button) => (
-          <div class="rooms">
+          <div class="rooms with-sidebar">
             <Shelves rooms={shelves?.rooms ?? []} open={room}>
               {button}
             </Shelves>

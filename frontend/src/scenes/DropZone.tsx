@@ -7,7 +7,7 @@ import { chosenFiles, droppedFiles, type NamedFile, upload } from "./upload";
 interface Props {
   invitation: string;
   buttonLabel: string;
-  /** Given the folder that now holds the files, and their names in it. */
+  /** Given the folder that now holds the files, and their names in it. If it throws, they are discarded. */
   onUploaded(folder: string, names: string[]): Promise<void> | void;
   /** Given the button that picks files, for those who cannot drag. */
   children(button: ComponentChildren): ComponentChildren;
@@ -23,10 +23,8 @@ export function DropZone({ invitation, buttonLabel, onUploaded, children }: Prop
     task.start(async (signal) => {
       const files = await found;
       if (files.length === 0) return;
-      await onUploaded(
-        await upload(files, signal, setShare),
-        files.map(({ name }) => name),
-      );
+      const names = files.map(({ name }) => name);
+      await upload(files, signal, setShare, (folder) => onUploaded(folder, names));
     });
 
   return (

@@ -77,9 +77,13 @@ export function PreviewPage() {
       ? card.detectors
       : [...card.detectors, { name: detections.split(/[\\/]/).at(-1), path: detections }];
 
-  function tryResults(folder: string, names: string[]) {
+  async function tryResults(folder: string, names: string[]) {
     const tops = new Set(names.map((name) => name.split("/")[0]));
-    go("preview", { scene, detections: tops.size > 1 ? folder : `${folder}/${[...tops][0]}` });
+    const dropped = tops.size > 1 ? folder : `${folder}/${[...tops][0]}`;
+    await loadPreview(scene, dropped).catch(async (error) => {
+      if (!(await getQuestions(scene, dropped))) throw error; // no answer would mend them
+    });
+    go("preview", { scene, detections: dropped });
   }
 
   return (

@@ -30,19 +30,20 @@ export async function droppedFiles(dropped: DataTransfer): Promise<NamedFile[]> 
   return entries.length > 0 ? (await Promise.all(entries.map(filesBelow))).flat() : chosenFiles(dropped.files);
 }
 
-/** Copies files into a new folder of the workspace, and gives its path. A failed or cancelled copy leaves nothing. */
+/** Copies files into a new folder of the workspace for `use`. If either fails or is cancelled, nothing is left. */
 export async function upload(
   files: NamedFile[],
   signal: AbortSignal,
   onProgress: (share: number) => void,
-): Promise<string> {
+  use: (folder: string) => Promise<void> | void,
+): Promise<void> {
   const id: string = await (await request("uploads", {}, { method: "POST" })).json();
   try {
     for (const [index, { name, file }] of files.entries()) {
       onProgress(index / files.length);
       await request(`uploads/${id}`, { name }, { method: "PUT", body: file, signal });
     }
-    return await (await request(`uploads/${id}/finish`, {}, { method: "POST", signal })).json();
+    await use(await (await request(`uploads/${id}/finish`, {}, { method: "POST", signal })).json());
   } catch (error) {
     await request(`uploads/${id}`, {}, { method: "DELETE" }).catch(() => {});
     throw error;

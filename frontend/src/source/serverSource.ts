@@ -3,10 +3,12 @@ import type { Photo } from "../api/messages";
 import { Socket } from "./socket";
 import type { RunSource } from "./source";
 
+const DIAGNOSIS_MS = 5000;
+
 export function serverSource(run: string): RunSource {
   const url = new URL(apiUrl("runs/socket", { run }), location.href);
   url.protocol = url.protocol.replace("http", "ws");
-  const socket = new Socket(url, () => request("landing"));
+  const socket = new Socket(url, () => request("landing", {}, { signal: AbortSignal.timeout(DIAGNOSIS_MS) }));
   const command = async (path: string, frames?: number) => {
     await request(path, { run, frames: frames?.toString() }, { method: "POST" });
   };

@@ -6,6 +6,8 @@ import { unpack } from "../api/wire";
 type Request = Question["request"];
 
 const RETRY_MS = 500;
+const TICK_MS = 3000;
+const SILENT_TICKS = 4;
 const LOST = "The connection to the server is lost. Trying again…";
 
 interface Pending {
@@ -21,6 +23,9 @@ export class Socket {
   #pending = new Map<number, Pending>();
   #nextId = 0;
   #closed = false;
+  #silence = 0;
+  #patience = SILENT_TICKS;
+  readonly #watch = setInterval(() => this.#notice(), TICK_MS);
 
   /** `diagnose` says over HTTP why a connection failed, which a WebSocket will not tell a page. */
   constructor(
@@ -40,7 +45,19 @@ export class Socket {
 
   close() {
     this.#closed = true;
+    clearInterval(this.#watch);
     this.#socket.close();
+  }
+
+  /** A tunnel or a network can drop a connection without closing it. */
+  #notice() {
+    this.#silence = this.#pending.size > 0 && this.#socket.readyState <= WebSocket.OPEN ? this.#silence + 1 : 0;
+    if (this.#silence === 2) this.ask({ kind: "progress" }).catch(() => {}); // a busy server answers this at once
+    if (this.#silence < this.#patience) return;
+    this.#patience *= 2; // in case that it is only very slow
+    this.#socket.onclose = null;
+    this.#socket.close();
+    this.#recover();
   }
 
   #connect(): WebSocket {
@@ -51,6 +68,7 @@ export class Socket {
       for (const [id, { request }] of this.#pending) socket.send(JSON.stringify({ id, request }));
     };
     socket.onmessage = ({ data }) => {
+      this.#silence = 0;
       const { id, answer, problem } = unpack<Reply>(data);
       const pending = this.#pending.get(id);
       this.#pending.delete(id);

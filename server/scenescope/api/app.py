@@ -14,7 +14,7 @@ from scenescope.api.derived import Derived
 from scenescope.api.guard import Guard
 from scenescope.api.library import Library
 from scenescope.api.previews import preview_of
-from scenescope.api.problems import describe
+from scenescope.api.problems import as_text, describe
 from scenescope.api.routes import (
     Services,
     drafts,
@@ -57,7 +57,7 @@ def create_app(library: Library, workers: Workers, token: str, ticket: str | Non
 
 
 async def _refuse(_: Request, error: Exception) -> Response:
-    return JSONResponse({"detail": describe(error)}, 400)
+    return JSONResponse({"detail": as_text(describe(error))}, 400)
 
 
 async def _page() -> Response:

@@ -22,10 +22,14 @@ class BodyLimit:
 
         async def counting() -> Message:
             nonlocal received
-            if max(announced, received) > limits.REQUEST_BYTES:
-                raise HTTPException(400, f"This request is larger than the limit of {limits.REQUEST_BYTES:,} bytes.")
+            _check(announced)
             message = await receive()
-            received += len(message.get("body", b""))
+            _check(received := received + len(message.get("body", b"")))
             return message
 
         return await self._app(scope, counting, send)
+
+
+def _check(size: int) -> None:
+    if size > limits.REQUEST_BYTES:
+        raise HTTPException(400, f"This request is larger than the limit of {limits.REQUEST_BYTES:,} bytes.")

@@ -12,6 +12,7 @@ from scenescope.api.derived import Derived
 from scenescope.api.drafts import Drafts
 from scenescope.api.library import Library
 from scenescope.api.messages import Recipe, RunCard
+from scenescope.api.problems import as_text
 from scenescope.api.subjects import OpenRun, OpenStill, Subject
 from scenescope.api.worker import Workers
 from scenescope.errors import UserError
@@ -165,7 +166,8 @@ class Catalogue:
 
 def run_card(folder: Path, header: Header) -> RunCard:
     done = len(Log(folder / SUMMARIES)) if (folder / SUMMARIES).is_file() else 0
-    return RunCard(str(folder), header.scene, _label(header), header.created, done, max(header.frame_count, done))
+    scene, label, created = map(as_text, (header.scene, _label(header), header.created))
+    return RunCard(str(folder), scene, label, created, done, max(header.frame_count, done))
 
 
 def _not_ours(text: str) -> UserError:

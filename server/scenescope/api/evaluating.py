@@ -9,6 +9,7 @@ from scenescope.access import Access
 from scenescope.api.messages import Place
 from scenescope.api.server import DEFAULT_WORKSPACE
 from scenescope.batch import STORE, Batch
+from scenescope.errors import UserError
 from scenescope.evaluation.figure import rendered
 from scenescope.evaluation.report import Evaluation, StructureTest
 from scenescope.figures.chart import Chart
@@ -73,7 +74,10 @@ def structure(request: EvaluateRequest, access: Access, workspace: Path, progres
 
 
 def figure(charts: list[Chart], out: BinaryIO, _: Progress) -> None:
-    out.write(rendered(charts, "pdf"))
+    try:
+        out.write(rendered(charts, "pdf"))
+    except (ValueError, TypeError, LookupError, OverflowError) as error:
+        raise UserError(f"These charts cannot be drawn ({error}). Send those of an answer as they are.") from None
 
 
 def _dataset(request: EvaluateRequest, access: Access) -> Dataset:

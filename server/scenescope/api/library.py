@@ -27,8 +27,6 @@ class Library:
 
     def path(self, text: str) -> Path:
         """Every path that a request names comes through here."""
-        if "\0" in text:
-            raise UserError("A path cannot hold a null character.")
         return self.access.check(_absolute(Path(text)))
 
     def open(self, scene: Path, detections: Path | None) -> Sequence:

@@ -6,6 +6,11 @@ from pydantic import ValidationError
 from scenescope.errors import sentence
 
 
+def as_text(words: str) -> str:
+    """A file's name may be any bytes, and a request any escapes; JSON holds only text."""
+    return words.encode(errors="replace").decode()
+
+
 def describe(error: Exception) -> str:
     if isinstance(error, ValidationError | RequestValidationError):
         first = error.errors()[0]

@@ -181,7 +181,7 @@ class CaveatQuery:
     at: At
 
     def answer(self, inquiry: Inquiry) -> list[str]:
-        return list(filter(None, [inquiry.caveat(self.at)]))
+        return list(filter(None, [inquiry.caveat(inquiry.checked(self.at))]))
 
 
 @dataclass(frozen=True)

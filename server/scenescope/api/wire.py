@@ -10,7 +10,7 @@ FLOAT32_ARRAY = 1
 
 
 def pack(message: object) -> bytes:
-    return msgpack.packb(message, default=_plain)
+    return msgpack.packb(message, default=_plain, unicode_errors="replace")  # a file's name may be any bytes
 
 
 def _plain(value: object) -> object:

@@ -50,7 +50,7 @@ def evaluate_dataset(
     if not seeds:
         raise UserError("There must be at least one seed.")
     limits.check_seed(seeds[0])
-    limits.check(len(seeds), MOST_SEEDS, "seeds", "--seeds", "Give fewer.")
+    limits.check(seeds.index(seeds[-1]) + 1, MOST_SEEDS, "seeds", "--seeds", "Give fewer.")
     runs = [(DETECTOR, seeds[0]), *((method.name, seed) for method in methods for seed in seeds)]
     reading, opened = Reading(dataset, workspace), list[_Opened]()
 

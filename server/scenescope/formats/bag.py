@@ -47,9 +47,9 @@ class _Found:
     boxes: dict[str, list[list[float]]] = field(default_factory=lambda: defaultdict(list))  # pose, centre, size
 
 
-def recognises(path: Path) -> bool:
+def recognises(path: Path, access: Access) -> bool:
     if path.is_dir():
-        return any("rosbag2_bagfile_information" in line for line in tables.glance(path / METADATA))
+        return any("rosbag2_bagfile_information" in line for line in tables.glance(path / METADATA, access))
     return path.suffix.lower() in SUFFIXES
 
 

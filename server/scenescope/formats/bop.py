@@ -17,7 +17,7 @@ CAMERAS, TRUTH, SUPPORTS = "scene_camera.json", "scene_gt.json", "scene_support.
 _IMAGE_FOLDERS = ("rgb", "gray")
 
 
-def recognises(folder: Path) -> bool:
+def recognises(folder: Path, _: Access) -> bool:
     if any((folder / name).is_file() for name in (CAMERAS, TRUTH)):
         return True
     return folder.is_dir() and scene_id_of(folder) is not None and Dataset.around(folder).has_models

@@ -26,9 +26,9 @@ class SeveralScenes(Incomplete):
         self.scene_ids = scene_ids
 
 
-def recognises(path: Path) -> bool:
+def recognises(path: Path, access: Access) -> bool:
     try:
-        return _layout(tables.glance(path), path) is not None
+        return _layout(tables.glance(path, access), path) is not None
     except UserError:  # nearly BOP's header; reading it says what is amiss
         return True
 

@@ -40,7 +40,7 @@ def document_at(path: Path, access: Access = UNRESTRICTED) -> SceneDocument:
             raise UserError(f"{path}: there is no such file or folder. Check the path.")
         if file := scene_file_at(path):
             return scene_file.read_document(file, access)
-        if path.is_file() or layouts.format_of(path):
+        if path.is_file() or layouts.format_of(path, access):
             return scene_file.implied_document(path, access)
     below = discover(path, access)
     cure = f"Choose one of those below it, such as {below[0].path}." if below else f"A scene is {layouts.KNOWN}."
@@ -54,7 +54,7 @@ def scene_file_in(folder: Path) -> Path | None:
 def scene_file_at(path: Path) -> Path | None:
     if path.is_dir():
         return scene_file_in(path)
-    return path if path.suffix.lower() in SCENE_SUFFIXES and not dope.recognises(path) else None
+    return path if path.suffix.lower() in SCENE_SUFFIXES and not dope.recognises(path, UNRESTRICTED) else None
 
 
 def discover(path: Path, access: Access = UNRESTRICTED) -> list[FoundScene]:
@@ -76,7 +76,7 @@ def access_for(paths: Iterable[Path]) -> Access:
                 roots += named_paths(scene_file.read_document(path))
     for folder in list(filter(Path.is_dir, roots)):
         inside = (path for path in [folder, *folder.glob("[0-9]*")] if path.is_dir() and Access((folder,)).allows(path))
-        brought = (found.brings(path) for path in inside if (found := layouts.format_of(path)))
+        brought = (found.brings(path) for path in inside if (found := layouts.format_of(path, UNRESTRICTED)))
         # What lies in the folder is readable already, unless it is a link that leads out.
         roots += [path for path in next(brought, []) if not path.absolute().is_relative_to(folder.absolute())]
     return Access(tuple(roots))
@@ -89,7 +89,10 @@ def _below(folder: Path, access: Access, depth: int, visited: set[str]) -> list[
     try:
         if scene_file_in(folder):
             return [FoundScene(Path(real).name, folder)]
-        form = layouts.format_of(folder)
+        form, detectors = None, []
+        with suppress(UserError):  # a link that leads out; other scenes may still lie here
+            form = layouts.format_of(folder, access)
+            detectors = tum.detector_folders(folder, access) if form is layouts.TUM else []
         files = list(filter(access.allows, files_in(folder, (*SCENE_SUFFIXES, *bag.SUFFIXES, *named_csv.SUFFIXES))))
         named = (file for file in files if not file.name[0].isdigit() or form is None)  # not each of a video's frames
         found = [FoundScene(file.stem, file) for file in named if _looks_like_scene_file(file)]
@@ -98,12 +101,11 @@ def _below(folder: Path, access: Access, depth: int, visited: set[str]) -> list[
         if form not in (None, layouts.TUM, layouts.TABLE_FOLDER):
             return found or [FoundScene(folder_name(folder), folder)]
         # Loose files count only where no scene file ties them together, and other scenes may lie below them.
-        detectors = tum.detector_folders(folder) if form is layouts.TUM else []
         if form and not found:
             found = [FoundScene(folder_name(folder), folder, tuple(detectors[1:]))]
         elif not found:
             tables = (file for file in files if file.suffix.lower() in named_csv.SUFFIXES)
-            found = [FoundScene(file.stem, file) for file in tables if named_csv.recognises(file)]
+            found = [FoundScene(file.stem, file) for file in tables if named_csv.recognises(file, access)]
         found += [FoundScene(file.stem, file) for file in files if file.suffix.lower() in bag.SUFFIXES]
     except OSError:
         return []

@@ -26,13 +26,13 @@ _MOST_GLANCED = 8
 Record = dict[str, Any]
 
 
-def recognises(path: Path) -> bool:
-    return bool(_folders(path)) if path.is_dir() else _is_frame(path)
+def recognises(path: Path, access: Access) -> bool:
+    return bool(_folders(path, access)) if path.is_dir() else _is_frame(path, access)
 
 
 def pictures(path: Path, access: Access) -> Footage:
     """Those named like a frame's file; NDDS puts depth and masks beside them."""
-    files = _frame_files(_folders(path)[0]) if path.is_dir() else [path]
+    files = _frame_files(_folders(path, access)[0], access) if path.is_dir() else [path]
     stems = {file.stem for file in files}
     named = [file for file in files_in(files[0].parent, images.SUFFIXES) if file.stem in stems and access.allows(file)]
     frames, is_timed = _numbered(files)
@@ -44,7 +44,7 @@ def pictures(path: Path, access: Access) -> Footage:
 def read(path: Path, options: Options, access: Access) -> Recording:
     records, frames, places, run_on, sources = list[Record](), [], list[str](), list[int](), list[Path]()
     generator: Record | None = None  # DOPE's generator alone puts intrinsics in each frame, and it writes metres
-    for files in [_frame_files(folder) for folder in _folders(path)] if path.is_dir() else [[path]]:
+    for files in [_frame_files(folder, access) for folder in _folders(path, access)] if path.is_dir() else [[path]]:
         numbered, is_timed = _numbered(files)
         for frame, file in numbered.items():
             objects, camera_data = _content(file, access)
@@ -89,16 +89,16 @@ def read(path: Path, options: Options, access: Access) -> Recording:
     return Recording(rows if options.wants_rows else None, footage, unit, shape_of, sources=sources, notices=notices)
 
 
-def _is_frame(path: Path) -> bool:
-    text = "".join(tables.glance(path)) if path.suffix.lower() == ".json" else ""
+def _is_frame(path: Path, access: Access) -> bool:
+    text = "".join(tables.glance(path, access)) if path.suffix.lower() == ".json" else ""
     return '"camera_data"' in text or ('"objects"' in text and '"location"' in text and '"size"' not in text)
 
 
-def _frame_files(folder: Path) -> list[Path]:
+def _frame_files(folder: Path, access: Access) -> list[Path]:
     """Of a stereo pair, such as `000000.left.json` and `000000.right.json`, the left."""
     files = [file for file in files_in(folder, (".json",)) if not file.name.startswith(("_", "scene.", "camera"))]
     files = [file for file in files if not file.stem.endswith(".right")] or files
-    return files if any(map(_is_frame, files[:_MOST_GLANCED])) else []
+    return files if any(_is_frame(file, access) for file in files[:_MOST_GLANCED]) else []
 
 
 def _numbered(files: list[Path]) -> tuple[dict[int, Path], bool]:
@@ -106,14 +106,14 @@ def _numbered(files: list[Path]) -> tuple[dict[int, Path], bool]:
     return (numbered, is_timed) if numbered else (dict(enumerate(files)), False)
 
 
-def _folders(folder: Path) -> list[Path]:
+def _folders(folder: Path, access: Access) -> list[Path]:
     """The folder itself or, as DOPE is run once a class, those below it if they have the same frames."""
-    if _frame_files(folder):
+    if _frame_files(folder, access):
         return [folder]
-    runs = {inner: files for inner in folders_in(folder) if (files := _frame_files(inner))}
+    runs = {inner: files for inner in folders_in(folder) if (files := _frame_files(inner, access))}
     if len(runs) < 2 or len({tuple(file.name for file in files) for files in runs.values()}) > 1:
         return []
-    heads = [["".join(tables.glance(file)) for file in files[:_MOST_GLANCED]] for files in runs.values()]
+    heads = [["".join(tables.glance(file, access)) for file in files[:_MOST_GLANCED]] for files in runs.values()]
     classes = [name for texts in heads for name in set(re.findall(r'"class"\s*:\s*"(.*?)"', "".join(texts)))]
     is_rendered = any(re.search(r'"camera_data"\s*:\s*\{\s*"', texts[0]) for texts in heads)
     return [] if is_rendered or len(set(classes)) < len(classes) else list(runs)

@@ -18,6 +18,8 @@ from sgcore.geometry.pose import Pose
 from sgcore.geometry.shape import Shape
 from sgcore.observation import Detections, Observation
 
+_LARGEST_TRACKED = 1000.0  # metres
+
 
 @dataclass(frozen=True)
 class Timing:
@@ -41,6 +43,9 @@ def with_frames(sequence: Sequence, footage: Footage, rows: PoseRows | None, tim
     rows, footage = clock.with_frame_ids(rows, footage, timing.first_frame, notices)
     if rows is not None:
         limits.check(len(sequence.scene.objects), limits.TRACKED_OBJECTS, "objects", sequence.name, "Track fewer.")
+        for item in sequence.scene.objects:
+            if item.pose is None and not np.abs([item.shape.size, item.shape.centre]).max() < _LARGEST_TRACKED:
+                raise UserError(f"{sequence.name}: {item.name} would be over a kilometre long. Check its model's unit.")
         rows = _of_listed_frames(rows, footage, notices)
         limits.check(len(np.unique(rows.frames)), limits.FRAMES, "frames", rows.path, "Split the video.")
         detections = dict.fromkeys(rows.missed_frames, nothing)

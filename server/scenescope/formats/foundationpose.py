@@ -15,7 +15,7 @@ from sgcore.arrays import Floats
 _POSES = "ob_in_cam"
 
 
-def recognises(path: Path) -> bool:
+def recognises(path: Path, _: Access) -> bool:
     return bool(_pose_folders(path))
 
 

@@ -48,7 +48,9 @@ def has_image(path: Path) -> bool:
 def open_image(path: Path) -> Image.Image:
     """An image file's pixels are read only when they are used."""
     try:
-        if (file := image_file(path)) == path:
+        if not (file := image_file(path)).is_file():  # opening a pipe would wait for ever
+            raise FileNotFoundError
+        if file == path:
             with warnings.catch_warnings(action="ignore"):
                 image: Image.Image = Image.open(path)
         else:

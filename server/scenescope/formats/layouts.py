@@ -33,20 +33,20 @@ KNOWN = (
 @dataclass(frozen=True)
 class Format:
     name: str
-    recognises: Callable[[Path], bool]
+    recognises: Callable[[Path, Access], bool]
     read: Callable[[Path, Options, Access], Recording]
     pictures: Callable[[Path, Access], Footage] = lambda *_: Footage()  # cheaply, for a card
     brings: Callable[[Path], list[Path]] = lambda _: []  # what it reads outside its own folder
     home: Callable[[Path], Path] | None = None  # the folder whose images, camera and meshes belong to it, if any
 
 
-def _lone_table(folder: Path) -> Path | None:
-    found = [file for file in files_in(folder, named_csv.SUFFIXES) if named_csv.recognises(file)]
+def _lone_table(folder: Path, access: Access) -> Path | None:
+    found = [file for file in files_in(folder, named_csv.SUFFIXES) if named_csv.recognises(file, access)]
     return found[0] if len(found) == 1 and beside.has_companions(folder, UNRESTRICTED) else None
 
 
 def _read_lone_table(folder: Path, options: Options, access: Access) -> Recording:
-    return named_csv.read(_lone_table(folder) or folder, options, access) if options.wants_rows else Recording()
+    return named_csv.read(_lone_table(folder, access) or folder, options, access) if options.wants_rows else Recording()
 
 
 def _read_video(path: Path, options: Options, access: Access) -> Recording:
@@ -60,7 +60,7 @@ def _itself(path: Path) -> Path:
 BOP = Format("BOP", bop.recognises, bop.read, bop.pictures, bop.brings)
 BAG = Format("ROS bag", bag.recognises, bag.read, bag.first_picture)
 TUM = Format("TUM trajectories", tum.recognises, tum.read, home=_itself)
-TABLE_FOLDER = Format("CSV", lambda path: _lone_table(path) is not None, _read_lone_table, home=_itself)
+TABLE_FOLDER = Format("CSV", lambda *place: _lone_table(*place) is not None, _read_lone_table, home=_itself)
 FORMATS = (
     Format("YCB-Video", ycb_video.recognises, ycb_video.read, ycb_video.pictures, ycb_video.brings),
     BOP,
@@ -68,7 +68,7 @@ FORMATS = (
     Format("FoundationPose", foundationpose.recognises, foundationpose.read, home=foundationpose.home),
     Format("DOPE", dope.recognises, dope.read, dope.pictures, home=_itself),
     Format("YCB-Video keyframes", ycb_keyframes.recognises, ycb_keyframes.read, brings=ycb_keyframes.brings),
-    Format("Video", lambda path: path.suffix.lower() in video.CONTAINERS, _read_video),
+    Format("Video", lambda path, _: path.suffix.lower() in video.CONTAINERS, _read_video),
     Format("CSV", named_csv.recognises, named_csv.read),
     Format("BOP results", bop_results.recognises, bop_results.read),
     TUM,
@@ -76,14 +76,14 @@ FORMATS = (
 )
 
 
-def format_of(path: Path) -> Format | None:
-    return next((each for each in FORMATS if each.recognises(path)), None)
+def format_of(path: Path, access: Access) -> Format | None:
+    return next((each for each in FORMATS if each.recognises(path, access)), None)
 
 
 def read(path: Path, options: Options, access: Access) -> Recording:
     if not access.check(path).exists():
         raise UserError(f"{path}: there is no such file or folder. Check the path.")
-    if (found := format_of(path)) is None:
+    if (found := format_of(path, access)) is None:
         if path.is_file() and not "".join(tables.head(readable(path, access))).strip():
             raise UserError(f"{path}: the file is empty. Choose another.")
         raise UserError(f"{path}: this is in none of the formats that Scenescope reads: {KNOWN}.")

@@ -91,9 +91,9 @@ class _Header:
         return Incomplete(reason, Question(f"The meaning of {titled}", choices))
 
 
-def recognises(path: Path) -> bool:
+def recognises(path: Path, access: Access) -> bool:
     with suppress(UserError):
-        return _header(tables.glance(path), path) is not None
+        return _header(tables.glance(path, access), path) is not None
     return True
 
 

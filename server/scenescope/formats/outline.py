@@ -39,7 +39,7 @@ def outline(path: Path, access: Access = UNRESTRICTED) -> Outline:
 
 
 def _of_data(path: Path, access: Access) -> Outline:
-    if (found := layouts.format_of(path)) is None:
+    if (found := layouts.format_of(path, access)) is None:
         return Outline()
     footage = found.pictures(path, access)
     if not footage.images and found.home and path.is_dir():

@@ -2,6 +2,7 @@
 
 import csv
 import itertools
+import os
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -11,6 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
+from scenescope.access import Access
 from scenescope.documents import reading
 from scenescope.errors import UserError
 from scenescope.formats.rows import Locate
@@ -38,10 +40,11 @@ def head(path: Path) -> list[str]:
         return file.read(_HEAD_CHARACTERS).split("\n")[:_MOST_TITLE_LINES]
 
 
-def glance(path: Path) -> list[str]:
+def glance(path: Path, access: Access) -> list[str]:
     """The same, for recognising a format: none of what is no text file."""
-    with suppress(UserError, OSError):
-        if path.is_file():
+    if os.path.isfile(path):  # noqa: PTH113 - a folder that may not be searched is no error
+        access.check(path)
+        with suppress(UserError):
             return head(path)
     return []
 

@@ -25,26 +25,27 @@ _ROW = re.compile(r"\s*([-+.]?[0-9]|nan\b)", re.IGNORECASE)
 _MOST_GLANCED = 20
 
 
-def recognises(path: Path) -> bool:
+def recognises(path: Path, access: Access) -> bool:
     if not path.is_dir():
-        rows = [line for line in tables.glance(path) if _ROW.match(line)][:3]
+        rows = [line for line in tables.glance(path, access) if _ROW.match(line)][:3]
         return any(len(cells := _split(row)) in (7, 8) and all(map(_ROW.match, cells)) for row in rows)
-    return any(map(recognises, files_in(path, _SUFFIXES)[:_MOST_GLANCED]))
+    return any(recognises(file, access) for file in files_in(path, _SUFFIXES)[:_MOST_GLANCED])
 
 
-def detector_folders(folder: Path) -> list[Path]:
+def detector_folders(folder: Path, access: Access) -> list[Path]:
     """Where a folder holds only the camera's track: those below it, each with a file an object. The truth is last."""
-    if not folder.is_dir() or _tracks(folder)[1]:
+    if not folder.is_dir() or _tracks(folder, access)[1]:
         return []
-    found = [inner for inner in folders_in(folder) if recognises(inner) and not _tracks(inner)[0]]
+    below = filter(access.allows, folders_in(folder))
+    found = [inner for inner in below if recognises(inner, access) and not _tracks(inner, access)[0]]
     return sorted(found, key=lambda inner: bool(_TRUTH_NAME.fullmatch(inner.name)))
 
 
 def read(path: Path, options: Options, access: Access) -> Recording:
-    cameras, objects = _tracks(path) if path.is_dir() else ([], [path])
+    cameras, objects = _tracks(path, access) if path.is_dir() else ([], [path])
     recording = Recording()
-    if options.wants_rows and (folders := detector_folders(path)):
-        recording = _read_objects(folders[0], _tracks(access.check(folders[0]))[1], options, access)
+    if options.wants_rows and (folders := detector_folders(path, access)):
+        recording = _read_objects(folders[0], _tracks(access.check(folders[0]), access)[1], options, access)
         if len(folders) > 1:
             recording.notices.append(
                 f"{path}: the detections are those in {folders[0].name}; --detections picks others."
@@ -102,9 +103,9 @@ def _split(line: str) -> list[str]:
     return line.replace(",", " ").replace(";", " ").split()
 
 
-def _tracks(folder: Path) -> tuple[list[Path], list[Path]]:
+def _tracks(folder: Path, access: Access) -> tuple[list[Path], list[Path]]:
     """The camera's, and the objects'."""
-    files = list(filter(recognises, files_in(folder, _SUFFIXES)))
+    files = [file for file in files_in(folder, _SUFFIXES) if recognises(file, access)]
     cameras = [file for file in files if _CAMERA_NAME.search(file.stem)]
     return cameras, [file for file in files if file not in cameras]
 
@@ -137,7 +138,9 @@ def _read_objects(path: Path, files: list[Path], options: Options, access: Acces
         scores=by_name.get("score"),
         is_timed="time" in by_name and "frame" not in by_name,
     )
-    others = [file.name for file in files_in(path, _SUFFIXES) if not recognises(file) and file.name != "cam_K.txt"]
+    others = [
+        file.name for file in files_in(path, _SUFFIXES) if not recognises(file, access) and file.name != "cam_K.txt"
+    ]
     notices = [f"{path}: not read, since they hold no trajectory in UTF-8: {', '.join(others[:8])}."] if others else []
     return Recording(rows, unit=unit, is_class_guessed=len(files) == 1, sources=list(files), notices=notices)
 

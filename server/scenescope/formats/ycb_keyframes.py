@@ -17,7 +17,7 @@ from scenescope.formats.tum import read_lines
 _NAME = re.compile(r"([0-9]{4})_([0-9]{3}_.+)")
 
 
-def recognises(path: Path) -> bool:
+def recognises(path: Path, _: Access) -> bool:
     return any(_NAME.fullmatch(file.stem) for file in files_in(path, (".txt",))) and bool(brings(path))
 
 

@@ -22,7 +22,7 @@ from sgcore.geometry.symmetry import Symmetry
 _KEYS = ("cls_indexes", "poses", "intrinsic_matrix", "rotation_translation_matrix")
 
 
-def recognises(path: Path) -> bool:
+def recognises(path: Path, _: Access) -> bool:
     return bool(files_in(path, ("-meta.mat",)))
 
 

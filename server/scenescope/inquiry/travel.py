@@ -97,7 +97,8 @@ class Traveller:
         stage = None if at.stage == stages - 1 else at.stage
         if at.move is None:
             return At(index, stage)
-        if not 0 <= at.move < (moves := self.move_count(At(index, stage))):
+        moves = self.move_count(At(index, stage))
+        if not 0 <= at.move < moves:
             raise UserError(f"There is no move {at.move}: this stage has {moves}.")
         return At(index, stage) if at.move == moves - 1 else At(index, self.stage_of(At(index, stage)), at.move)
 

@@ -3,6 +3,7 @@
 import hashlib
 import json
 from dataclasses import asdict, dataclass, field
+from datetime import datetime
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -76,6 +77,7 @@ class Header:
             if stored["version"] > FORMAT_VERSION:
                 raise UserError(f"{path}: a later release of Scenescope wrote this run. Upgrade to open it.")
             header = _adapter().validate_python(stored)
+            datetime.fromisoformat(header.created)
             if not all(isinstance(span[key], kind) for span in header.later for key, kind in _SPAN.items()):
                 raise TypeError("later")
             return header
