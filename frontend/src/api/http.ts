@@ -7,11 +7,14 @@ export class Refusal extends Error {
   status?: number;
 }
 
+/** It did not answer at all, and may again. */
+export class Silence extends Error {}
+
 export const apiUrl = (path: string, params: Params = {}) => `api/${path}?${queryOf(params)}`;
 
 export async function request(path: string, params: Params = {}, init: RequestInit = {}): Promise<Response> {
   const response = await fetch(apiUrl(path, params), init).catch(() => {
-    throw new Error("The server does not answer. Is `scenescope serve` still running?");
+    throw new Silence("The server does not answer. Is `scenescope serve` still running?");
   });
   if (response.ok) return response;
   const body = await response.json().catch(() => ({}));

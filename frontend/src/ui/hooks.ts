@@ -1,5 +1,8 @@
 import type { RefObject } from "preact";
 import { useEffect, useLayoutEffect, useState } from "preact/hooks";
+import { Silence } from "../api/http";
+
+const RETRY_MS = 1500;
 
 export interface Size {
   width: number;
@@ -18,15 +21,20 @@ export function useSize(element: RefObject<Element | null>): Size {
 
 export const messageOf = (error: unknown) => (error instanceof Error ? error.message : String(error));
 
-/** Loads again whenever `key` changes, and never shows an earlier key's answer. */
+/** Loads again whenever `key` changes or a silent server may be back, and never shows an earlier key's answer. */
 export function useLoaded<Value>(key: string, load: () => Promise<Value>): { value?: Value; problem?: string } {
   const [state, setState] = useState<{ key?: string; value?: Value; problem?: string }>({});
   useEffect(() => {
     let wanted = true;
-    load().then(
-      (value) => wanted && setState({ key, value }),
-      (error) => wanted && setState({ key, problem: messageOf(error) }),
-    );
+    const attempt = () =>
+      load().then(
+        (value) => wanted && setState({ key, value }),
+        (error) => {
+          if (wanted) setState({ key, problem: messageOf(error) });
+          if (error instanceof Silence) setTimeout(() => wanted && attempt(), RETRY_MS);
+        },
+      );
+    attempt();
     return () => {
       wanted = false;
     };
