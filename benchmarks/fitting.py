@@ -16,7 +16,7 @@ FRAMES = 300
 def main() -> None:
     sys.path.insert(0, str(Path(__file__).parents[1]))
     write_data = import_module("tests.fitting.data").write_data
-    for scenes, is_shown in ((1, False), (3, True), (30, True)):  # the first only loads the code
+    for scenes, is_shown in ((1, False), (2, True), (20, True)):  # the first only loads the code
         with tempfile.TemporaryDirectory() as name:
             data, workspace = write_data(Path(name), scenes=scenes, frames=FRAMES), Path(name) / "workspace"
             first = scenescope.open(data.scene(1), data.results)

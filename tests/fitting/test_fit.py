@@ -1,4 +1,5 @@
 import json
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -8,6 +9,7 @@ import pytest
 import scenescope
 from scenescope import UserError
 from scenescope.cli import main
+from scenescope.fitting import annotation_file
 from scenescope.fitting.output import figure_charts, save_settings
 from scenescope.fitting.settings_text import settings_text
 from scenescope.settings import parse_settings, resolve_settings
@@ -62,9 +64,9 @@ def test_detections_alone_give_the_noise_the_rates_and_most_of_the_bias(tmp_path
 
 
 def test_without_extrinsics_or_truth_no_bias_is_claimed(tmp_path):
-    fit = fit_to(tmp_path, truth=False, extrinsics=False, scenes=1, frames=30)
+    fit = fit_to(tmp_path, truth=False, extrinsics=False, frames=20)
     assert not fit.settings.classes and fit.settings.bias_depth == 0
-    assert "no bias can be seen" in settings_text(fit)
+    assert "No bias is corrected" in settings_text(fit)
 
 
 def test_a_fit_helps_on_a_scene_that_it_has_not_seen(data, fitted):
@@ -165,6 +167,18 @@ def test_a_fork_takes_up_stated_errors_from_its_frame(data, fitted, tmp_path):
         fork = scenescope.fork(run, tmp_path / f"fork{number}", 3, scenescope.ChangeSettings(values))
         apart = [np.abs(fork.belief(at).means.position - run.belief(at).means.position).max() for at in (2, 5)]
         assert apart[0] == 0 and apart[1] > 1e-4
+
+
+def test_the_manuals_examples_run(tmp_path, monkeypatch):
+    manual = (Path(__file__).parents[2] / "docs/fit.md").read_text("utf-8")
+    monkeypatch.chdir(tmp_path)
+    for example in re.findall(r"```python\n(.*?)```", manual, re.S):
+        exec(example)
+    assert resolve_settings(None, Path("fitted.yaml")).noise_depth == pytest.approx(0.007, rel=0.3)
+    settings, annotations = re.findall(r"```yaml\n(.*?)```", manual, re.S)
+    assert parse_settings(settings, Path("a.yaml"))["classes"]["obj_000002"]["bias_depth"] == 0.08
+    (file := tmp_path / "a.yaml").write_text(annotations)
+    assert annotation_file.read(file).outliers["obj_000003"] == [(12, 18), (40, 40)]
 
 
 def test_a_stored_fit_opens():
