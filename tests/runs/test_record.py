@@ -12,6 +12,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from scenescope.belief import Belief
 from scenescope.errors import UserError
+from scenescope.runs import codec
 from scenescope.runs.header import HEADER, LOGS, PARTICLES, SUMMARIES
 from scenescope.runs.record import Run
 from scenescope.runs.recorder import KEPT_GAUSSIANS, KEPT_POINTS, Recorder
@@ -162,7 +163,7 @@ def test_damage_and_later_versions_are_named(tmp_path):
     header = json.loads((tmp_path / HEADER).read_text())
     (tmp_path / HEADER).write_text(json.dumps(header | {"a later key": 1}))
     assert len(Run(tmp_path)) == 12
-    (tmp_path / HEADER).write_text(json.dumps(header | {"version": 2}))
+    (tmp_path / HEADER).write_text(json.dumps(header | {"version": 3}))
     with pytest.raises(UserError, match="later release"):
         Run(tmp_path)
 
@@ -202,3 +203,19 @@ def test_the_workspace_lists_renames_and_deletes_only_its_runs(tmp_path):
     workspace.delete(newer.name)
     assert [path.name for path in (tmp_path / "runs").rglob("*")] == [older.name, "notes.txt"]
     assert len(list((tmp_path / "outside").iterdir())) == len(LOGS) + 1
+
+
+@pytest.mark.parametrize("dtype", ["f4", "f8", "i2", "i1"])
+def test_deflating_shrinks_particles_and_loses_no_bit(dtype):
+    values = np.random.default_rng(0).normal(50, 1, (900, 7, 3)).astype(dtype).T
+    deflated = codec.pack({"values": values, "few": values[0, 0, :2]}, deflating=True)
+    assert len(deflated) < 0.9 * values.nbytes
+    entry = codec.unpack(deflated, deflating=True)
+    assert np.array_equal(entry["values"], values) and np.array_equal(entry["few"], values[0, 0, :2])
+
+
+def test_a_run_stored_in_version_2_has_the_particles_that_its_means_are_of():
+    belief = Run(Path(__file__).parents[1] / "stored/run-2").belief(1)
+    (block,) = belief.snapshot.blocks
+    assert block.poses.position.shape == (3, 2, 80)
+    assert_allclose(block.poses.position @ block.weights, belief.means.position, atol=1e-6)

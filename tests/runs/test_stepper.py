@@ -6,6 +6,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 import scenescope
 from scenescope.errors import UserError
 from scenescope.runs.checkpoints import Checkpoints
+from scenescope.runs.header import WAYPOINTS
 from scenescope.runs.record import Run
 from scenescope.runs.recorder import Recorder
 from scenescope.runs.stepper import Stepper
@@ -47,3 +48,21 @@ def test_checkpoints_stay_few_and_evenly_spread():
         assert len(checkpoints) <= 64
     assert checkpoints.latest(5997) == (5997, 5997)
     assert all(0 <= index - checkpoints.latest(index)[0] < 2 * 6000 / 32 for index in range(0, 6000, 7))
+
+
+def test_a_tracked_run_replays_from_its_own_checkpoints_unless_they_are_damaged_or_another_runs(tmp_path, monkeypatch):
+    monkeypatch.setattr("scenescope.runs.checkpoints.WAYPOINT_SPACING", 4)
+    run, file = scenescope.track(stack_sequence(), tmp_path), tmp_path / WAYPOINTS
+    assert [Stepper(run).approach(index, 0) for index in (3, 4, 11)] == [3, 0, 3]
+    quick, kept = Stepper(run).snapshot(11, 1), file.read_bytes()
+
+    file.write_bytes(kept[:20] + b"damage" + kept[26:])
+    assert [Stepper(run).approach(index, 0) for index in (5, 11)] == [5, 3]
+    file.unlink()
+    for block, wanted in zip(quick.blocks, Stepper(run).snapshot(11, 1).blocks, strict=True):
+        assert_array_equal(block.log_weights, wanted.log_weights)
+        assert_array_equal(block.poses.position, wanted.poses.position)
+
+    other = scenescope.track(stack_sequence(), tmp_path, sweeps=0)
+    file.write_bytes(kept)
+    assert Stepper(other).approach(11, 0) == 11

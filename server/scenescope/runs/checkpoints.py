@@ -5,7 +5,7 @@ import json
 import os
 import shutil
 import zlib
-from contextlib import suppress
+from contextlib import closing, suppress
 from functools import cache
 from pathlib import Path
 
@@ -13,15 +13,19 @@ import numpy as np
 import scipy
 
 import sgcore
+from scenescope.errors import UserError
 from scenescope.files import scratch
 from scenescope.runs import states
-from scenescope.runs.header import FRAMES, OBJECTS
+from scenescope.runs.header import FRAMES, OBJECTS, WAYPOINTS
+from scenescope.runs.log import Log
 from scenescope.runs.record import Run
 
 SHELF_BYTES = 512 << 20  # over all runs; the longest unused go first
 _RUN_BYTES = SHELF_BYTES * 3 // 4
 _LEFT_FREE = 128 << 20  # the last of a disk is for what cannot be made again
 _SPACING = 16
+WAYPOINT_SPACING = 256  # at which they add about a quarter to a run
+_LARGEST_WAYPOINT = 32 << 20
 _SUFFIX = ".checkpoint"
 
 
@@ -102,6 +106,36 @@ class Shelf:
         for status, path in sorted(files, key=lambda file: -file[0].st_mtime):
             if (total := total + status.st_size) > SHELF_BYTES:
                 Path(path).unlink(missing_ok=True)
+
+
+class Waypoints:
+    """A few in the run's own folder, for a run that is filtered away from any shelf. Only the same code reads them."""
+
+    def __init__(self, run: Run) -> None:
+        self._run, self._path = run, run.folder / WAYPOINTS
+
+    def keep(self, index: int, state: object) -> None:
+        """They end at the first that cannot be kept."""
+        if index % WAYPOINT_SPACING:
+            return
+        with suppress(OSError, TypeError), closing(Log(self._path, writable=True)) as log:
+            is_next = len(log) + 1 == index // WAYPOINT_SPACING and shutil.disk_usage(self._path).free > _LEFT_FREE
+            if is_next and len(data := states.dumps(state, self._run.scene)) <= _LARGEST_WAYPOINT:
+                log.extend([self._key + data])
+
+    def latest(self, index: int, after: int) -> tuple[int, object] | None:
+        if index - index % WAYPOINT_SPACING <= after or self._path.is_symlink() or not self._path.is_file():
+            return None
+        with suppress(OSError, UserError), closing(Log(self._path)) as log:
+            count = min(index // WAYPOINT_SPACING, len(log))
+            if count * WAYPOINT_SPACING > after and (chunk := log[count - 1]).startswith(self._key):
+                return count * WAYPOINT_SPACING, states.loads(chunk.removeprefix(self._key), self._run.scene)
+        return None
+
+    @property
+    def _key(self) -> bytes:
+        """With the time of creation, since `track` may put a new run in an old one's folder."""
+        return _code() + self._run.header.created.encode()
 
 
 def _checksum(data: bytes) -> bytes:

@@ -1,6 +1,7 @@
 """Scenes, frames and snapshots as MessagePack maps. Every key here is part of the stored format: add, never rename."""
 
 import os
+import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -9,6 +10,7 @@ import msgpack
 import numpy as np
 from numpy.typing import NDArray
 
+from scenescope import limits
 from scenescope.sequence import Frame, Truth
 from sgcore.arrays import Floats
 from sgcore.geometry.camera import Camera
@@ -22,16 +24,20 @@ from sgcore.snapshot import Block
 Entry = dict[str, Any]
 
 _ARRAY = 1  # the extension type: [dtype, shape, the bytes in C order]
+_DEFLATED = 2  # the same, with every value's first byte, then every second byte and so on, through zlib
+_WORTH_DEFLATING = range(2048, limits.DATA_BYTES)
 _UPPER = np.triu_indices(3)
 _SYMMETRIC = np.array([[0, 1, 2], [1, 3, 4], [2, 4, 5]])
 
 
-def pack(entry: Entry) -> bytes:
-    return msgpack.packb(entry, default=_pack_array, unicode_errors="surrogateescape")
+def pack(entry: Entry, deflating: bool = False) -> bytes:
+    """Deflating suits particles, whose leading bytes are nearly all alike."""
+    return msgpack.packb(entry, default=_deflate_array if deflating else _pack_array, unicode_errors="surrogateescape")
 
 
-def unpack(chunk: bytes) -> Entry:
-    return msgpack.unpackb(chunk, ext_hook=_unpack_array, use_list=False, unicode_errors="surrogateescape")
+def unpack(chunk: bytes, deflating: bool = False) -> Entry:
+    hook = _inflate_array if deflating else _unpack_array
+    return msgpack.unpackb(chunk, ext_hook=hook, use_list=False, unicode_errors="surrogateescape")
 
 
 def _pack_array(value: NDArray[Any] | np.generic) -> object:
@@ -41,7 +47,25 @@ def _pack_array(value: NDArray[Any] | np.generic) -> object:
 
 
 def _unpack_array(_: int, data: bytes) -> NDArray[Any]:
+    return _array(*msgpack.unpackb(data))
+
+
+def _deflate_array(value: NDArray[Any] | np.generic) -> object:
+    if value.nbytes not in _WORTH_DEFLATING:
+        return _pack_array(value)
+    planes = np.frombuffer(value.tobytes(), np.uint8).reshape(-1, value.itemsize).T
+    return msgpack.ExtType(_DEFLATED, msgpack.packb((value.dtype.str, value.shape, zlib.compress(planes.tobytes(), 1))))
+
+
+def _inflate_array(kind: int, data: bytes) -> NDArray[Any]:
     dtype, shape, values = msgpack.unpackb(data)
+    if kind == _DEFLATED:
+        planes = np.frombuffer(zlib.decompressobj().decompress(values, _WORTH_DEFLATING.stop), np.uint8)
+        values = planes.reshape(np.dtype(dtype).itemsize, -1).T.tobytes()
+    return _array(dtype, shape, values)
+
+
+def _array(dtype: str, shape: list[int], values: bytes) -> NDArray[Any]:
     stored = np.frombuffer(values, dtype).reshape(shape)
     return stored.astype(float if stored.dtype.kind == "f" else int)
 

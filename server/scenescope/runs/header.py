@@ -13,7 +13,7 @@ from pydantic import TypeAdapter, ValidationError
 from scenescope.errors import UserError
 from scenescope.files import replacing
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # in version 1, no array is deflated
 LONGEST_NAME = 200
 
 # No user's file has such a name, so these can be replaced and deleted without asking whose they are.
@@ -21,6 +21,7 @@ HEADER = "scenescope-run.json"
 OBJECTS, FRAMES, PARTICLES, SUMMARIES = LOGS = tuple(
     f"{part}.scenescope-log" for part in ("objects", "frames", "particles", "summaries")
 )
+WAYPOINTS = "checkpoints.scenescope-log"  # which a run can do without
 UNFINISHED = "unfinished-run"  # the folder inside --out in which `track` works
 
 _SPAN = {"index": int, "settings": dict, "stages": list}
@@ -123,7 +124,7 @@ def find_run(path: Path) -> Path | None:
 
 def remove_run(folder: Path) -> None:
     """Only the run's own files; and the folder, if nothing else is in it."""
-    for name in (HEADER, *LOGS):
+    for name in (HEADER, *LOGS, WAYPOINTS):
         (folder / name).unlink(missing_ok=True)
     if folder.is_dir() and not any(folder.iterdir()):
         folder.rmdir()

@@ -104,7 +104,7 @@ class Run:
     def belief(self, index: int) -> Belief:
         """After the frame's last stage. A large block comes as a weighted sample; the summaries are of all of it."""
         index = range(len(self))[index]
-        summary, particles = self._summary(index), codec.unpack(self._particles[index])
+        summary, particles = self._summary(index), codec.unpack(self._particles[index], deflating=True)
         camera, count = codec.pose_of(summary["camera"]), len(summary["objects"])
         verdicts, structures = particles["verdicts"], particles["structures"]
         snapshot = Snapshot(

@@ -126,7 +126,7 @@ class Recorder(Run):
         errors = vitals.errors(self.scene, beliefs, frames)
         summaries = list(map(codec.pack, map(_summary_entry, beliefs, frames, numbers, errors)))
         with self._lock:
-            self._particles.extend(codec.pack(self._particles_entry(belief)) for belief in beliefs)
+            self._particles.extend(codec.pack(self._particles_entry(belief), deflating=True) for belief in beliefs)
             try:
                 self._summaries.extend(summaries)
             except OSError:  # the next frames' summaries would be paired with these particles

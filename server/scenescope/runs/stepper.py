@@ -11,7 +11,7 @@ import numpy as np
 
 from scenescope.belief import Belief, Moment
 from scenescope.errors import UserError
-from scenescope.runs.checkpoints import Checkpoints, Shelf
+from scenescope.runs.checkpoints import Checkpoints, Shelf, Waypoints
 from scenescope.runs.record import Run
 from scenescope.runs.recorder import Recorder
 from scenescope.runs.schedule import NotReproducedError, Schedule
@@ -40,6 +40,7 @@ class Stepper:
         capacity = min(self._affordable, _MOST_WITH_SHELF if checkpoints else _MOST_CHECKPOINTS)
         self._checkpoints = Checkpoints(self.model(0).start(), capacity)
         self._shelf = Shelf(checkpoints, run) if checkpoints else None
+        self._waypoints = Waypoints(run)
         self._staged: dict[tuple[int, int], object] = {}  # of the frame last replayed
 
     @property
@@ -68,6 +69,8 @@ class Stepper:
                     state = self.schedule.filter_at(index).step(state, frames[-1].observation)
                     snapshots.append(self.model(index).snapshot(state))
                     self._keep(index + 1, state)
+                    if not self._shelf:
+                        self._waypoints.keep(index + 1, state)
                     if time.monotonic() > deadline:
                         break
                 beliefs = run.extend(snapshots, frames)
@@ -121,9 +124,10 @@ class Stepper:
 
     def _latest(self, index: int) -> tuple[int, object]:
         start, state = self._checkpoints.latest(index)
-        if self._shelf and (shelved := self._shelf.latest(index, after=start)):
-            self._checkpoints.keep(*shelved)
-            return shelved
+        for store in filter(None, (self._shelf, self._waypoints)):
+            if stored := store.latest(index, after=start):
+                start, state = stored
+                self._checkpoints.keep(start, state)
         return start, state
 
     def _keep(self, index: int, state: object) -> None:

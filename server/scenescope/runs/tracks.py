@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
@@ -12,7 +13,7 @@ import numpy as np
 from scenescope.belief import Belief
 from scenescope.errors import UserError
 from scenescope.runs import own_detector
-from scenescope.runs.header import HEADER, LOGS, UNFINISHED, Header, digest, remove_run
+from scenescope.runs.header import HEADER, LOGS, UNFINISHED, WAYPOINTS, Header, digest, remove_run
 from scenescope.runs.record import Run
 from scenescope.runs.recorder import Recorder
 from scenescope.runs.stepper import Stepper
@@ -75,12 +76,14 @@ def track_into(
 
     # In this order, a crash at any point leaves no results beside a header that is not theirs.
     _check_replaceable(out, sequence)
-    for name in (*OUTPUTS, HEADER):
+    for name in (*OUTPUTS, HEADER, WAYPOINTS):
         (out / name).unlink(missing_ok=True)
     for name in (*LOGS, HEADER):
         (work / name).replace(out / name)
     for name in OUTPUTS:
         (work / _hidden(name)).replace(out / name)
+    with suppress(FileNotFoundError):
+        (work / WAYPOINTS).replace(out / WAYPOINTS)
     _discard(work)
     return Run(out)
 

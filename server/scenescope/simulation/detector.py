@@ -1,10 +1,10 @@
 """A pose detector with the faults of real ones: errors that last, and that grow as an object is hidden."""
 
 import itertools
+from itertools import accumulate
 from pathlib import Path
 
 import numpy as np
-from scipy.signal import lfilter
 from scipy.special import ndtr
 
 from scenescope.formats.rows import PoseRows
@@ -57,9 +57,9 @@ def _detect_object(take: Take, index: int, bias: float, rng: np.random.Generator
 
     def wandering(rows: int, seconds: float) -> Floats:
         """Standard normal in every frame, and forgetting its past over the given time."""
-        memory, steps = np.exp(-interval / seconds), rng.normal(size=(rows, count))
+        memory, steps = float(np.exp(-interval / seconds)), rng.normal(size=(rows, count))
         steps[:, 1:] *= np.sqrt(1 - memory**2)
-        return lfilter([1], [1, -memory], steps)
+        return np.array([list(accumulate(row, lambda last, step: memory * last + step)) for row in steps.tolist()])
 
     def spells(share: Floats) -> Floats:
         return (ndtr(wandering(1, _SPELL_SECONDS)[0]) < share).astype(float)

@@ -4,7 +4,7 @@ import bisect
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.interpolate import CubicSpline
+import scipy
 
 from scenescope.documents import suggestion
 from scenescope.formats.scene_objects import SceneDocument, looking_at
@@ -101,7 +101,9 @@ def camera_path(document: SceneDocument, camera: Camera, times: Floats, subject:
     if len(stops) == 1:
         return poses[0].repeated(len(times))
     signs = np.cumprod(np.r_[1, np.where((poses.wxyz[:, 1:] * poses.wxyz[:, :-1]).sum(0) < 0, -1, 1)])
-    spline = CubicSpline(list(stops), np.r_[poses.wxyz * signs, poses.position], axis=1, bc_type="clamped")
+    spline = scipy.interpolate.CubicSpline(
+        list(stops), np.r_[poses.wxyz * signs, poses.position], axis=1, bc_type="clamped"
+    )
     values = spline(times.clip(min(stops), max(stops)))
     return Pose(unit(values[:4]), values[4:])
 
