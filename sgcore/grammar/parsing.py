@@ -27,6 +27,7 @@ class Parse:
     energy: float
     terms: dict[str, Terms]  # by the names of groups and objects; they add up to the energy
     rivals: dict[str, dict[str, float]]  # the next likeliest labels, by the same names
+    scale: float = 1.0  # how many times larger than the grammar's rooms this one was taken to be modelled
 
 
 def parse(scene: Scene, grammar: Grammar, progress: Progress = lambda *_: None, beam: Beam = Beam()) -> Parse:  # noqa: B008
@@ -75,7 +76,7 @@ class _Writer:
         self._explain(top.name, top.label, best.terms, kinds)
         outside = [member for item, member in members.items() if not item.leaves & within and isinstance(member, Group)]
         parsed = replace(self.scene, objects=tuple(self.objects), hierarchy=(top, *outside))
-        return Parse(parsed, best.energy, self.terms, self.rivals)
+        return Parse(parsed, best.energy, self.terms, self.rivals, self.problem.room.scale)
 
     def _member(self, item: Item, parent: Item | None = None) -> tuple[Group | str, float]:
         """With the confidence in its label, which a pinned one has in full."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from sgcore.grammar.marks import Leaves, Mark, Thing, marked_things, marks_of, p
 from sgcore.grammar.pieces.atoms import Atom
 from sgcore.grammar.pieces.segmenting import segment
 from sgcore.grammar.room import Room
+from sgcore.grammar.scale import likeliest_scale
 from sgcore.grammar.shell import shell_labels
 from sgcore.scene import Scene
 
@@ -41,8 +42,16 @@ class Problem:
         regions = {leaf: innermost.get(leaf, -1) for leaf in free if not room.is_shell[leaf]}
         is_modelled = bool(hints) or any(item.shape.mesh is not None for item in scene.objects)
 
-        things, rivals = segment(room.leaves, regions, [mark.leaves for mark in hints], is_modelled, grammar)
-        things += [Atom(thing.leaves) for thing in marked if thing.leaves[0] not in regions]
+        fixed = [Atom(thing.leaves) for thing in marked if thing.leaves[0] not in regions]
+        join = partial(
+            segment, regions=regions, hints=[m.leaves for m in hints], is_modelled=is_modelled, grammar=grammar
+        )
+        things, rivals = join(room.leaves)
+        inner = [atom.leaves for atom in things + fixed if not room.is_shell[atom.leaves[0]]]
+        if (scale := likeliest_scale(room.leaves.unions(inner), grammar)) != 1:
+            room = room.shrunk(scale)
+            things, rivals = join(room.leaves)
+        things += fixed
         things = [things[index] for index in room.leaves.unions([atom.leaves for atom in things]).bulkiest_first()]
         if any(rule.is_object for rule in grammar.rules):
             rivals += [Atom((leaf,)) for thing in marked if _may_have_parts(thing, scene) for leaf in thing.leaves]

@@ -20,6 +20,7 @@ class Room:
     leaves: Boxes
     is_shell: Bools  # (N,): the floor, a wall or the room itself, which is nobody's neighbour
     walls: Floats  # (2, 2): the low and the high corner of the floor plan
+    scale: float = 1.0  # by which the scene's lengths have been divided
 
     @staticmethod
     def of(scene: Scene) -> "Room":
@@ -35,6 +36,10 @@ class Room:
         floor = floor_height(boxes if is_shell.all() else boxes[~is_shell], boxes[is_shell])
         leaves = Boxes(boxes.centre - np.array([[0], [0], [floor]]), boxes.axes, boxes.size)
         return Room(leaves, is_shell, np.array([plan.low[:2].min(1), plan.high[:2].max(1)]))
+
+    def shrunk(self, scale: float) -> "Room":
+        leaves = Boxes(self.leaves.centre / scale, self.leaves.axes, self.leaves.size / scale)
+        return Room(leaves, self.is_shell, self.walls / scale, self.scale * scale)
 
     def holds_shell(self, sets: Sequence[Sequence[int]]) -> Bools:
         return np.array([self.is_shell[list(members)].any() for members in sets], bool)

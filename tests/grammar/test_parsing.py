@@ -92,6 +92,18 @@ def test_the_result_owes_nothing_to_the_frame_the_order_or_the_naming_of_axes(gr
     assert second.energy == pytest.approx(first.energy, abs=0.1)
 
 
+def test_a_room_that_is_larger_than_life_is_labelled_as_if_it_were_not(grammar):
+    truth = rooms.room(50)
+    grown = [
+        replace(item, shape=Shape(1.6 * item.shape.size), pose=Pose(item.pose.wxyz, 1.6 * item.pose.position))
+        for item in rooms.hidden(truth).objects
+    ]
+    parsed = parse(Scene(tuple(grown)), grammar)
+    assert parsed.scale == pytest.approx(1.6, rel=0.1) and parse(rooms.hidden(truth), grammar).scale == 1
+    assert rooms.labels(parsed.scene) == rooms.labels(truth)
+    assert [item.shape for item in parsed.scene.objects] == [item.shape for item in grown]
+
+
 def test_cut_objects_are_put_together_again_and_whole_ones_are_left_apart(grammar):
     for seed in range(50, 55):
         truth = rooms.room(seed)

@@ -9,7 +9,7 @@ import typer
 
 from scenescope.cli import options
 from scenescope.errors import UserError
-from scenescope.progress import progress_bars
+from scenescope.progress import progress_bars, unheard
 
 if TYPE_CHECKING:
     from scenescope.rooms.room import Room
@@ -66,13 +66,17 @@ def parse(
         if (other := claimed.setdefault(room.name.casefold(), room.path)) != room.path:
             raise UserError(f"{other} and {room.path} would both be written to {room.name}.json. Parse them apart.")
         check_destination(out / f"{room.name}.json", inputs)
-    with progress_bars(True, "rooms" if len(opened) > 1 else "groups") as progress:
-        for done, room in enumerate(opened):
-            if len(opened) == 1:
-                parse_room(room, learned, out / f"{room.name}.json", progress=progress)
-            else:
-                parse_room(room, learned, out / f"{room.name}.json")
-                progress("Parsing", done + 1, len(opened))
+    scales, is_alone = [], len(opened) == 1
+    with progress_bars(True, "groups" if is_alone else "rooms") as progress:
+        for room in opened:
+            written = out / f"{room.name}.json"
+            scales.append(parse_room(room, learned, written, progress=progress if is_alone else unheard).scale)
+            if not is_alone:
+                progress("Parsing", len(scales), len(opened))
+    for room, factor in zip(opened, scales, strict=True):
+        if factor != 1:
+            judged = f"its things seem {factor:.2g} times the size of the grammar's, and were labelled accordingly"
+            print(f"{room.path}: {judged}. The sizes in the file are as they were.", file=sys.stderr)
     sys.stdout.writelines(f"{out / room.name}.json\n" for room in opened)
 
 

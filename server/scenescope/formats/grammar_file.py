@@ -117,7 +117,7 @@ def read_grammar(path: Path, access: Access = UNRESTRICTED) -> Grammar:
     if "format" in problems or first["type"] == "model_type":
         raise UserError(f"{path}: this is not a grammar. {cure}")
     if (version := problems.get("version")) and version["type"] != "missing":
-        raise UserError(f"{path}: this release reads version {VERSION}, not {version['input']}. Upgrade Scenescope.")
+        raise UserError(f"{path}: this release reads version {VERSION}, not {version['input']!r}. Upgrade Scenescope.")
     problem = first["msg"].removeprefix("Value error, ")
     raise UserError(f"{path}: the grammar is damaged ({f'{key}: ' if key else ''}{problem}). {cure}")
 
@@ -173,6 +173,7 @@ def _keys(grammar: Grammar) -> dict[str, Any]:
 
 
 def _grammar(file: _File) -> Grammar:
+    file.terminals = dict(sorted(file.terminals.items()))  # as the trees number them, even if a tool reordered the keys
     examples = [example for terminal in file.terminals.values() for example in terminal.examples]
     trees = [(np.array(tree.features), np.array(tree.thresholds), np.array(tree.targets)) for tree in file.forest]
     return Grammar(
