@@ -71,10 +71,14 @@ class DefaultSettings:
         0.013, "Common bias", "Deviation of the share by which all objects are too far.", ge=0, le=1
     )
     noise_sideways: float = setting(
-        0.003, "Sideways noise", "First guess of a detection's noise across the ray, per metre of distance.", gt=0
+        0.003,
+        "Sideways noise",
+        "First guess of a detection's noise across the ray, per metre of distance.",
+        gt=0,
+        le=10,
     )
     noise_depth: float = setting(
-        0.015, "Depth noise", "First guess of a detection's noise along the ray, per metre of distance.", gt=0
+        0.015, "Depth noise", "First guess of a detection's noise along the ray, per metre of distance.", gt=0, le=10
     )
     noise_rotation: float = setting(0.04, "Rotation noise", "First guess of its noise about each axis.", "rad", gt=0)
     p_outlier: float = setting(

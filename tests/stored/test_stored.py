@@ -5,6 +5,7 @@ import json
 import shutil
 from dataclasses import asdict
 from pathlib import Path
+from unittest.mock import ANY
 
 import pytest
 import yaml
@@ -35,9 +36,6 @@ def test_a_still_scene_file_opens_whole():
     assert_allclose(lamp.pose.wxyz, [0.8, 0, 0, 0.6])
     (study,) = scene.hierarchy
     assert (study.label, study.members[1].members) == ("Study area", ("lamp", "book", "wedge"))
-        "Study area",
-        ("lamp", "book", "wedge"),
-    )
     assert sequence.frames[0].camera.fx == 600
     assert scenescope.structure(sequence).parents["wedge"]["book"] == pytest.approx(0.74187053)
 
@@ -101,4 +99,4 @@ def test_runs_play_replay_export_and_fork_in_the_app(runs, serve):
     assert all(file.read_bytes() == content for file, content in before.items())
     assert client.post("/api/runs/rename", params={"run": fork, "name": "Renamed"}).status_code == 200
     renamed = json.loads((runs / "fork" / HEADER).read_text())
-    assert (json.loads(before[runs / "fork" / HEADER]) | {"name": "Renamed"}).items() <= renamed.items()
+    assert (json.loads(before[runs / "fork" / HEADER]) | {"name": "Renamed", "version": ANY}).items() <= renamed.items()

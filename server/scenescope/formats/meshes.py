@@ -46,7 +46,8 @@ def load_surface(path: Path, access: Access, textured: bool = False) -> "trimesh
     except Exception as error:  # each of trimesh's many parsers fails in its own way
         raise UserError(f"{path}: this mesh cannot be read ({error}). Export it again as PLY, OBJ or GLB.") from None
     vertices, faces = np.asarray(surface.vertices), np.asarray(surface.faces)
-    if not len(faces) or not np.isfinite(vertices).all() or faces.min() < 0 or faces.max() >= len(vertices):
+    is_solid = vertices.shape[1:] == faces.shape[1:] == (3,) and len(faces)
+    if not is_solid or not np.isfinite(vertices).all() or faces.min() < 0 or faces.max() >= len(vertices):
         raise UserError(f"{path}: the mesh has no triangles, or broken ones. Export it again as a surface.")
     return surface
 

@@ -17,6 +17,7 @@ from sgcore.model.default.particles import BIAS, POSE, POSITION, RATES, TURN
 
 NO_BIAS = 1e-5  # as a deviation
 _COAST_SECONDS = 2.0  # how long a velocity lasts
+_LONGEST_GAP = 100.0  # seconds: by then the camera may be anywhere in the room, and more doubt only costs digits
 _SIGMA_RATES = np.repeat([0.05, 0.15], 3)  # m/s and rad/s, before anything is known
 _SHAKE = np.repeat([0.04, 0.065], 3)  # their change in √s, before it is learned
 _SHAKE_GAIN = 0.13
@@ -80,7 +81,7 @@ class CameraBelief:
         kick = self._pose_axes * (_SHAKE * self.shake * reach**0.5)
         state[POSE] += reach * state[RATES]
         state[RATES] *= kept
-        state[POSE, -6:], state[RATES, -6:] = kick * seconds * 0.6, kick
+        state[POSE, -6:], state[RATES, -6:] = kick * min(seconds, _LONGEST_GAP) * 0.6, kick
         return replace(self, given=given)._moved_to(state[:, 0], state[:, 1:])._trailed(seconds)
 
     def corrected(self, factors: Floats, root: Floats) -> "CameraBelief":

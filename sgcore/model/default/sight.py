@@ -16,6 +16,7 @@ from sgcore.model.default.particles import BIAS, DRIFT, POSE, POSITION, STATE_SI
 from sgcore.model.settings import WIDEST_BIAS
 
 _FIRST_NOISE = 1.5  # a lone detection may be from the tails
+_NEAREST = 0.01  # metres: a wild pose at the lens must not pin the camera down without limit
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +39,8 @@ class Sight:
         rays = np.stack([-apply(crossing, down), down, along], 1)
 
         rows = np.zeros((len(particles), 6, STATE_SIZE))
-        rows[:, :3, POSITION], rows[:, ROTATION, TURN] = rays / distances[:, None, None], particles.rotations.mT
+        rows[:, :3, POSITION] = rays / np.maximum(distances, _NEAREST)[:, None, None]
+        rows[:, ROTATION, TURN] = particles.rotations.mT
         for owner, symmetry in symmetries.items():
             if symmetry.axis is not None:  # no turn about it can be seen
                 its = particles.owner == owner
