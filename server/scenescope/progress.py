@@ -14,7 +14,7 @@ def unheard(_doing: str, _done: int, _total: int) -> None:
 
 @contextmanager
 def progress_bars(shown: bool, unit: str = "frames") -> Iterator[Progress]:
-    """One on standard error for each part of the work; in a log, only now and then."""
+    """One on standard error for each part of the work; in a log, only now and then. A total of 0 is just named."""
     bars: dict[str, Any] = {}
 
     def report(doing: str, done: int, total: int) -> None:
@@ -23,7 +23,9 @@ def progress_bars(shown: bool, unit: str = "frames") -> Iterator[Progress]:
         if doing not in bars:
             last.close()
             pause = 0.1 if sys.stderr.isatty() else 5
-            bars[doing] = last.enter_context(tqdm(total=total, desc=doing, unit=f" {unit}", mininterval=pause))
+            style = None if total else "{desc}…"
+            bar = tqdm(total=total, desc=doing, unit=f" {unit}", mininterval=pause, bar_format=style)
+            bars[doing] = last.enter_context(bar)
         bars[doing].update(done - bars[doing].n)
 
     with ExitStack() as last:
