@@ -16,6 +16,8 @@ from scenescope.figures import overlay, structures
 from scenescope.figures.export import render
 from scenescope.figures.view import View
 from scenescope.runs.recorder import Recorder
+from sgcore.geometry.pose import Pose
+from sgcore.snapshot import Block
 from tests.runs.samples import SCENE, bare_snapshot, factored_snapshot, stack_sequence
 
 
@@ -51,6 +53,25 @@ def test_a_tree_s_layout_has_no_overlaps_and_depends_only_on_the_tree():
     )
     reordered = Belief.of(replace(snapshot, objects=snapshot.objects[::-1], blocks=blocks))
     assert structures.likeliest_trees(Moment(SCENE, None, reordered), 1)[0].layout == tree.layout
+
+
+def crowded_moment():
+    """Thirty boxes on the floor, of which the first bears the second; less likely, the third does."""
+    names = [f"box_{number}" for number in range(30)]
+    parents = np.full((30, 2), -1)
+    parents[1] = 0, 2
+    block = Block(np.arange(30), np.log([0.7, 0.3]), Pose.identity(30, 2), parents)
+    objects = tuple(replace(SCENE.objects[-1], name=name, label=None) for name in names)
+    snapshot = replace(bare_snapshot(), objects=objects, blocks=(block,), verdicts=None)
+    return Moment(replace(SCENE, objects=objects), None, Belief.of(snapshot))
+
+
+def test_large_trees_are_abridged_beside_a_picture_and_whole_by_themselves():
+    first, second = structures.likeliest_trees(crowded_moment(), 2)
+    assert [node.label for node in first.layout.nodes] == ["world", "box_0", "box_1", "the other 28"]
+    assert [(edge.parent, edge.child) for edge in second.layout.edges] == [("box_2", "box_1"), ("world", "box_2")]
+    assert (first.is_difference, second.is_difference) == (False, True)
+    assert {len(tree.layout.nodes) for tree in structures.likeliest_trees(crowded_moment(), 2, whole=True)} == {31}
 
 
 def test_a_photo_s_pixel_and_a_stroke_at_its_coordinates_coincide(tmp_path):

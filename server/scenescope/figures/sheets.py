@@ -10,7 +10,7 @@ from scenescope.figures import overlay, staging, structures
 from scenescope.figures.key import key_entries, key_parts, key_width
 from scenescope.figures.palette import THEMES
 from scenescope.figures.parts import Box, Part, Photo, Picture, Sheet, Text
-from scenescope.figures.primitives import Drawing
+from scenescope.figures.primitives import Drawing, Stroke
 from scenescope.figures.projection import project
 from scenescope.figures.tree_grid import TreeGrid
 from scenescope.figures.view import View
@@ -117,13 +117,21 @@ def _orbit(view: View, samples: list[Moment]) -> Design:
 
     def sheet(moment: Moment) -> Sheet:
         drawing = project(overlay.world_drawing(moment, view), viewpoint)
+        drawing = replace(drawing, strokes=tuple(_on_paper(stroke, view) for stroke in drawing.strokes))
         return Sheet(width, height, [Picture(0, 0, width, height, _whole(viewpoint.camera), drawing)])
 
     return sheet
 
 
+def _on_paper(stroke: Stroke, view: View) -> Stroke:
+    """Contacts and the truth are white, which shows on a photo and not on white paper."""
+    paper, _, ink = THEMES[view.theme]
+    return stroke._replace(colour=ink, halo=0, fill=stroke.fill / 2) if stroke.colour == paper else stroke
+
+
 def _trees(moment: Moment, view: View) -> list[structures.Tree]:
-    return structures.likeliest_trees(moment, max(view.trees, view.structure or 0), view.names)
+    count = max(view.trees, view.structure or 0)
+    return structures.likeliest_trees(moment, count, view.names, whole=view.kind == "structure")
 
 
 def _picture(moment: Moment, view: View, drawing: Drawing, height: float) -> Picture:

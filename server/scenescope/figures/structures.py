@@ -2,6 +2,7 @@
 
 import threading
 import unicodedata
+from collections import Counter
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -9,10 +10,13 @@ import graphviz
 import pygraphviz
 
 from scenescope.belief import Moment, structure_by_name
-from scenescope.figures.palette import GUIDE_COLOUR, Palette, ink_on
+from scenescope.figures.palette import GUIDE_COLOUR, WORLD_COLOUR, Palette, ink_on
 from sgcore.scene import WORLD_NAME
 
 FONT_SIZE = 11.0
+FOLD_NAME = ""  # of the node that stands for several objects
+_MOST_NODES = 16  # of a tree that can be read beside a picture
+_LEAST_FOLDED = 3
 _NODE_HEIGHT = 20.0
 _POINTS_PER_INCH = 72
 _GRAPH_STYLE = {"rankdir": "LR", "ordering": "out", "nodesep": "0.08", "ranksep": "0.3"}
@@ -58,6 +62,7 @@ class Tree:
     rank: int  # from 1
     probability: float
     layout: Layout
+    is_difference: bool  # it holds only the objects that rest elsewhere in the likeliest, and what is under them
 
 
 @dataclass(frozen=True)
@@ -68,12 +73,19 @@ class Member:
     parent: str | None
 
 
-def likeliest_trees(moment: Moment, count: int, names: bool = True) -> list[Tree]:
-    """A structure has the same layout whenever it comes up, with siblings in the scene's order."""
-    return [
-        Tree(rank, probability, layout_of(members))
-        for rank, (probability, members) in enumerate(_members(moment, count, names), 1)
-    ]
+def likeliest_trees(moment: Moment, count: int, names: bool = True, whole: bool = False) -> list[Tree]:
+    """A structure has the same layout whenever it comes up, with siblings in the scene's order.
+
+    Large trees are abridged, unless they are wanted `whole`: the first is folded, and the others show how they differ.
+    """
+    trees: list[Tree] = []
+    ranking = _members(moment, count, names)
+    for rank, (probability, members) in enumerate(ranking, 1):
+        is_abridged = not whole and len(members) > _MOST_NODES
+        if is_abridged:
+            members = _folded(members) if rank == 1 else _differences(members, ranking[0][1])
+        trees.append(Tree(rank, probability, layout_of(members), is_abridged and rank > 1))
+    return trees
 
 
 def to_dot(moment: Moment, count: int, names: bool = True) -> str:
@@ -112,7 +124,7 @@ def percent(probability: float) -> str:
         return "<0.1%"
     if 0.999 < probability < 1 - 1e-9:
         return ">99.9%"
-    return f"{probability:.0%}" if 0.095 <= probability <= 0.99 or probability > 0.999 else f"{probability:.1%}"
+    return f"{probability:.0%}" if 0.095 <= probability <= 0.905 or probability > 0.999 else f"{probability:.1%}"
 
 
 def _members(moment: Moment, count: int, names: bool) -> list[tuple[float, tuple[Member, ...]]]:
@@ -121,6 +133,27 @@ def _members(moment: Moment, count: int, names: bool) -> list[tuple[float, tuple
     looks = [(name, palette.label(name) if names else "", palette.colour(name)) for name in order]
     trees = [(found.probability, structure_by_name(belief.names, found)) for found in belief.structures[:count]]
     return [(share, tuple(Member(*look, parents.get(look[0])) for look in looks)) for share, parents in trees]
+
+
+def _folded(members: tuple[Member, ...]) -> tuple[Member, ...]:
+    """The largest family of objects that bear nothing becomes one node. With only one such, no edge is lost."""
+    bearers = {member.parent for member in members}
+    [(parent, size)] = Counter(member.parent for member in members if member.name not in bearers).most_common(1)
+    if size < _LEAST_FOLDED:
+        return members
+    kept = (member for member in members if member.parent != parent or member.name in bearers)
+    return (*kept, Member(FOLD_NAME, f"the other {size}", WORLD_COLOUR, parent))
+
+
+def _differences(members: tuple[Member, ...], likeliest: tuple[Member, ...]) -> tuple[Member, ...]:
+    parents = {member.name: member.parent for member in members}
+    kept: set[str] = set()
+    for member in set(members) - set(likeliest):
+        name: str | None = member.name
+        while name is not None and name not in kept:
+            kept.add(name)
+            name = parents[name]
+    return tuple(member for member in members if member.name in kept)
 
 
 @lru_cache(maxsize=1024)

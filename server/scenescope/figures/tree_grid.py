@@ -1,72 +1,74 @@
 """The likeliest structures on a sheet: in rows and columns at one scale, each under its probability."""
 
-import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from scenescope.figures.parts import Diagram, Part, Text
 from scenescope.figures.structures import Tree, percent
 
-_GAP = 16.0
+_ROW_GAP = 16.0
+_COLUMN_GAP = 48.0  # twice a tree's own edges, or one's leaves would seem to lead to the next one's root
 _LEAST_WIDTH = 110.0  # of a column, for its heading
 _SCALES = (0.05, 1.3)
 
 
 @dataclass(frozen=True)
 class TreeGrid:
-    """Its cells are all alike, so that in a video nothing jumps as the trees change."""
+    """Its cells have room for every sample's trees, so that in a video nothing jumps as the trees change."""
 
     slots: int
     columns: int
     tree_width: float
-    tree_height: float
+    row_heights: tuple[float, ...]
     has_footer: bool
     scale: float = 1.0
 
     @staticmethod
     def holding(rankings: list[list[Tree]], columns: int) -> "TreeGrid":
-        layouts = [tree.layout for trees in rankings for tree in trees]
+        trees, slots = [tree for trees in rankings for tree in trees], max(map(len, rankings))
+        # Any whole tree may come to any rank, but a difference is never the first.
+        whole = max(tree.layout.height for tree in trees if not tree.is_difference)
+        later = max((tree.layout.height for tree in trees if tree.is_difference), default=whole)
         return TreeGrid(
-            max(map(len, rankings)),
+            slots,
             columns,
-            max(layout.width for layout in layouts),
-            max(layout.height for layout in layouts),
+            max(tree.layout.width for tree in trees),
+            (max(whole, later), *(later for _ in range(columns, slots, columns))),
             has_footer=len(rankings) > 1 or _rest(rankings[0]) > 0,
         )
 
     @property
     def width(self) -> float:
-        return self.columns * self._column_step - _GAP
+        return self.columns * self._column_step - _COLUMN_GAP
 
     @property
     def height(self) -> float:
-        return math.ceil(self.slots / self.columns) * self._row_step - _GAP + (Text.LINE + 4) * self.has_footer
+        return self._row_top(len(self.row_heights)) - _ROW_GAP + (Text.LINE + 4) * self.has_footer
 
     def fitted(self, width: float, height: float) -> "TreeGrid":
         """Headings and gaps keep their size."""
-        fixed = replace(self, scale=0).height
-        down = (height - fixed) / (replace(self, scale=1).height - fixed)
-        across = ((width + _GAP) / self.columns - _GAP) / self.tree_width
+        down = (height - replace(self, scale=0).height) / sum(self.row_heights)
+        across = ((width + _COLUMN_GAP) / self.columns - _COLUMN_GAP) / self.tree_width
         return replace(self, scale=max(min(down, across, _SCALES[1]), _SCALES[0]))
 
     def parts(self, trees: list[Tree], left: float, top: float, chosen: int | None) -> Iterator[Part]:
         trees = trees[: self.slots]
         for index, tree in enumerate(trees):
             row, column = divmod(index, self.columns)
-            x, y = left + column * self._column_step, top + row * self._row_step
-            shrink = min(self.tree_width / tree.layout.width, self.tree_height / tree.layout.height, 1)
-            yield Text(x, y, percent(tree.probability) + (" (shown)" if tree.rank == chosen else ""), 13, "bold")
+            x, y = left + column * self._column_step, top + self._row_top(row)
+            shrink = min(self.tree_width / tree.layout.width, self.row_heights[row] / tree.layout.height, 1)
+            remark = " (shown)" * (tree.rank == chosen) + ", where it differs" * tree.is_difference
+            yield Text(x, y, percent(tree.probability) + remark, 13, "bold")
             yield Diagram(x, y + Text.LINE, tree.layout, self.scale * shrink)
         if trees and _rest(trees):
             yield Text(left, top + self.height - Text.LINE, f"all others: {percent(_rest(trees))}")
 
     @property
     def _column_step(self) -> float:
-        return max(self.tree_width * self.scale, _LEAST_WIDTH) + _GAP
+        return max(self.tree_width * self.scale, _LEAST_WIDTH) + _COLUMN_GAP
 
-    @property
-    def _row_step(self) -> float:
-        return self.tree_height * self.scale + Text.LINE + _GAP
+    def _row_top(self, row: int) -> float:
+        return sum(self.row_heights[:row]) * self.scale + row * (Text.LINE + _ROW_GAP)
 
 
 def _rest(trees: list[Tree]) -> float:
