@@ -13,7 +13,7 @@ INPUTS := pyproject.toml constraints.txt frontend/index.html frontend/package-lo
 run: $(VENV)/.app
 	$(BIN)/scenescope serve $(ARGS)
 
-test: $(VENV)/.dev
+test: $(VENV)/.dev frontend/node_modules/.package-lock.json
 	$(BIN)/python -m pytest $(ARGS)
 
 lint: $(VENV)/.dev frontend/node_modules/.package-lock.json

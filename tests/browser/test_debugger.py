@@ -198,10 +198,10 @@ def test_zooming_keeps_the_point_under_the_pointer_and_exports_what_is_on_screen
 
 def test_settings_make_a_new_run_that_can_be_cancelled_and_resumed(page, run):
     button(page, "Settings").click()
-    page.get_by_label("Gap").fill("0")
+    page.get_by_label("Gap", exact=True).fill("0")
     button(page, "Run with these settings").click()
     expect(page.get_by_role("dialog")).to_contain_text("sigma_slack should be greater than 0")
-    page.get_by_label("Gap").fill("0.02")
+    page.get_by_label("Gap", exact=True).fill("0.02")
     page.get_by_label("Sweeps").fill("100")
     button(page, "Run with these settings").click()
     expect(page.get_by_label("Run", exact=True).locator(":checked")).to_contain_text("sweeps 100 · sigma_slack 0.02")
@@ -215,6 +215,8 @@ def test_settings_make_a_new_run_that_can_be_cancelled_and_resumed(page, run):
 def test_keys_are_listed_and_nothing_is_clipped_or_unlabelled(page, run):
     button(page, "One particle").click()
     assert not clipped_or_unlabelled(page)
+    expect(page.get_by_role("link", name="Evaluate")).to_be_in_viewport()
+    assert page.locator(".transport").bounding_box()["height"] < 40  # one line
     page.keyboard.press("?")
     expect(page.get_by_role("dialog", name="Keys")).to_contain_text("Previous stage")
 

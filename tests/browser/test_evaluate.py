@@ -31,7 +31,7 @@ def test_a_row_opens_the_debugger_at_its_worst_frame_and_back_returns(page, toy)
     page.get_by_role("button", name="Evaluate").click()
     expect(page.get_by_role("alert")).to_contain_text("000003", timeout=60_000)
     with page.expect_download() as download:
-        page.get_by_role("button", name="Save as JSON").click()
+        page.get_by_role("button", name="Download Scores").click()
     scores = json.loads(download.value.path().read_text())["overall"]["scores"]
     expect(page.locator("tbody.overall")).to_contain_text(f"{scores['thesis']['pose_error_mm']:.1f}")
 
@@ -52,14 +52,14 @@ def test_a_row_opens_the_debugger_at_its_worst_frame_and_back_returns(page, toy)
 
 
 def test_the_structure_test_draws_its_histograms(page, toy):
-    page.goto(toy.link_to("evaluate", scenes="1"))
+    page.goto(toy.link_to("evaluate", scenes="000001"))
     page.get_by_role("button", name="Structure test").click()
     page.get_by_role("button", name="Evaluate").click()
     expect(page.get_by_role("row", name="All frames")).to_contain_text("20", timeout=60_000)
-    expect(page.get_by_label("Charts")).to_contain_text("after fitting")
+    expect(page.get_by_label("Charts", exact=True)).to_contain_text("after fitting")
     with page.expect_download() as download:
-        page.get_by_role("button", name="Save charts").click()
+        page.get_by_role("button", name="Download Charts").click()
     assert download.value.path().read_bytes().startswith(b"%PDF")
-    page.get_by_label("Scenes", exact=True).fill("9")
-    page.get_by_role("button", name="Evaluate").click()
-    expect(page.get_by_role("alert")).to_contain_text("no scene '9'")
+    page.get_by_label("Score 000001").uncheck()
+    expect(page.get_by_text("Tick at least one scene")).to_be_visible()
+    expect(page.get_by_role("button", name="Evaluate")).to_be_disabled()

@@ -31,7 +31,7 @@ def test_two_tabs_annotate_one_scene(page, known):
 
     other.get_by_label("What obj_000003 rests on").select_option("world")
     expect(other.locator(".outlier-share").first).to_have_text("100%")
-    page.keyboard.press("u")
+    page.keyboard.press("z")
     expect(share).to_have_text(suggested)
     expect(page.get_by_label("What obj_000003 rests on")).to_have_value("world")
 
@@ -52,7 +52,7 @@ def test_fit_cancel_score_and_load_the_file_in_the_settings(page, known, tmp_pat
     page.get_by_role("button", name="Fit the settings").click()
     expect(page.get_by_role("heading", name="Correlation over time")).to_be_visible()
     with page.expect_download() as download:
-        page.get_by_role("button", name="Settings", exact=True).click()
+        page.get_by_role("button", name="Download Settings").click()
     download.value.save_as(file := tmp_path / "fitted.yaml")
     assert "ground truth of 000001." in file.read_text()
 
@@ -76,3 +76,12 @@ def test_fit_cancel_score_and_load_the_file_in_the_settings(page, known, tmp_pat
         page.get_by_role("button", name="Run with these settings").click()
     classes = sent.value.request.post_data_json["settings"]["classes"]
     assert sent.value.ok and classes["obj_000001"]["bias_depth"] == 0.5 and "obj_000004" not in classes
+
+
+def test_kept_settings_are_compared_on_the_scenes_that_the_fit_has_not_seen(page, known):
+    page.goto(known.link_to("fit", scenes="000001", done=1))
+    page.get_by_role("button", name="Keep in the workspace").click()
+    page.get_by_role("link", name="Compare in Evaluate").click()
+    expect(page.get_by_label("Score 000002")).to_be_checked()
+    expect(page.get_by_label("Score 000001")).not_to_be_checked()
+    expect(page.get_by_label("Settings to compare").get_by_role("button", pressed=True)).to_have_count(2)

@@ -69,7 +69,9 @@ def test_whys_terms_sum_to_the_weight_and_to_the_odds(page, inquiry):
 def test_a_cell_has_the_exact_probability_and_asks_why_not(page, inquiry):
     edges = inquiry.edges(At(10))
     exact = edges.exact[edges.names.index("obj_000003"), edges.names.index("obj_000002")]
-    expect(cell := page.get_by_label(re.compile("obj_000003 rests on obj_000002.* exact"))).to_be_visible()
+    expect(
+        cell := page.get_by_role("button", name=re.compile("obj_000003 rests on obj_000002.* exact"))
+    ).to_be_visible()
     assert numbers(cell.locator(".exact")) == pytest.approx([100 * exact], abs=1.01)
     cell.focus()
     page.keyboard.press("ArrowLeft")

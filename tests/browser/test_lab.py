@@ -20,7 +20,7 @@ def test_every_experiment_opens_from_the_top_bar_and_fits_the_screen(page, serve
         expect(page.locator(".lab-figure[aria-busy=false]")).to_contain_text(f"Fig. 4-{number}:")
         expect(page.locator(".chart-area .chart-mark.line").first).to_have_attribute("d", re.compile(r"L[\d.]+,"))
         assert clipped_or_unlabelled(page) == []
-        assert page.locator(".lab-figure").evaluate("panel => panel.scrollHeight <= panel.clientHeight")
+        assert page.locator(".lab-figure .scroll").evaluate("panel => panel.scrollHeight <= panel.clientHeight")
 
 
 def test_a_slider_changes_the_figure_the_link_the_command_and_the_file(page, server):
@@ -39,7 +39,7 @@ def test_a_slider_changes_the_figure_the_link_the_command_and_the_file(page, ser
     page.reload()
     expect(page.locator("code")).to_contain_text("fig4-4 --out figures --set seen_cm=10 --set sigma_slack_cm=0.5")
     with page.expect_download() as started:
-        button(page, "JSON").click()
+        button(page, "Download JSON").click()
     assert json.loads(started.value.path().read_bytes())["numbers"]["mean_gap_cm"] == pytest.approx(5)
 
 

@@ -27,7 +27,7 @@ def test_a_users_own_filter_gets_every_view_that_applies_as_it_logs(page, server
         shows(page, 2)
         add_frames(4)
         shows(page, 6)
-    expect(page.get_by_label("mug rests on tray: 90%")).to_be_visible()
+    expect(page.get_by_role("button", name="mug rests on tray: 90%")).to_be_visible()
     expect(page.get_by_role("tabpanel")).to_contain_text("no exact answer")
     open_tab(page, "Particles").get_by_role("row", name="70.0%").click()
     expect(page.locator(".ancestry td:nth-child(3)")).to_have_text([f"no. {each}" for each in (1, 2, 0, 2, 0, 2, 0)])

@@ -71,7 +71,7 @@ def test_edited_detections_move_the_belief(page, panel):
 
 @pytest.mark.parametrize("preset", ["default", "thesis"])
 def test_a_forbidden_edge_has_no_probability_and_a_pinned_one_all(page, panel):
-    cell = page.get_by_label(re.compile("obj_000003 rests on obj_000002"))
+    cell = page.get_by_role("button", name=re.compile("obj_000003 rests on obj_000002"))
     button(page, "Rule an edge").click()
     button(page, "Forbid").click()
     panel.get_by_label("Upper object").select_option("obj_000003")

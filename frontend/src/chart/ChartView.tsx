@@ -160,7 +160,7 @@ export function ChartView({ chart, onPick }: Props) {
   return (
     <figure class="chart">
       <figcaption>
-        {chart.title && <h3>{chart.title}</h3>}
+        {chart.title && <h2>{chart.title}</h2>}
         <Key marks={chart.marks} />
       </figcaption>
       <div ref={area} class="chart-area">

@@ -1,6 +1,7 @@
 import { useEffect, useMemo } from "preact/hooks";
 import { getLanding, openRun } from "../api/http";
-import { replace, route } from "../shell/route";
+import { DeleteRun } from "../panels/runs/DeleteRun";
+import { go, replace, route } from "../shell/route";
 import { Interlude } from "../shell/TopBar";
 import { serverSource } from "../source/serverSource";
 import { useLoaded } from "../ui/hooks";
@@ -16,7 +17,12 @@ export function RunPage({ path }: { path: string }) {
   );
   useEffect(() => () => source.close(), [source]);
   useEffect(() => () => session?.close(), [session]);
-  if (!session) return <Interlude title="Run" waiting="Opening the run…" problem={problem ?? source.outage.value} />;
+  if (!session)
+    return (
+      <Interlude title="Run" waiting="Opening the run…" problem={problem ?? source.outage.value}>
+        {problem?.includes("damaged") && <DeleteRun run={path} onDeleted={() => go("scenes")} />}
+      </Interlude>
+    );
   return (
     <Debugger session={session}>
       <RunActions session={session} />

@@ -1,30 +1,20 @@
-import type { DatasetCard, EvaluateOptions, EvaluateRequest } from "../api/messages";
-import type { Params } from "../shell/route";
+import type { EvaluateRequest, Place } from "../api/messages";
+import { ask, joined } from "../datasets/choice";
 import { Choices } from "../ui/Choices";
-import { count } from "../ui/numbers";
-import { change, protocol, withSettings } from "./choice";
+import { Term } from "../ui/Term";
 
 interface Props {
-  options: EvaluateOptions;
-  card: DatasetCard;
+  /** The presets, and the workspace's settings files. Undefined for a test that has no choice of them. */
+  offered?: Place[];
   asked: Required<EvaluateRequest>;
-  busy: boolean;
+  disabled: boolean;
   onStart(): void;
 }
 
-const PROTOCOLS = [
-  { value: "tracking", label: "Tracking", hint: "The filter against the ground truth, beside the detector" },
-  { value: "structure", label: "Structure test", hint: "Section 5.5 of the thesis, with its Fig. 5-5" },
-] as const;
-
-const ask = (changes: Params) => change({ ...changes, done: undefined });
-
-export function ChoiceBar({ options, card, asked, busy, onStart }: Props) {
-  const { settings } = asked;
-
+export function ChoiceBar({ offered, asked: { settings, seeds }, disabled, onStart }: Props) {
   function toggle(choice: string) {
     const others = settings.filter((each) => each !== choice);
-    ask(withSettings(others.length && others.length < settings.length ? others : [...others, choice]));
+    ask({ settings: joined(others.length && others.length < settings.length ? others : [...others, choice]) });
   }
 
   return (
@@ -35,76 +25,33 @@ export function ChoiceBar({ options, card, asked, busy, onStart }: Props) {
         onStart();
       }}
     >
-      <fieldset disabled={busy}>
-        <Choices label="Protocol" choices={PROTOCOLS} chosen={[protocol()]} onPick={(protocol) => ask({ protocol })} />
-        <span class="divider" />
-        <label class="row">
-          Data set
-          <select
-            value={card.path}
-            title={card.path}
-            onChange={({ currentTarget }) =>
-              ask({ dataset: currentTarget.value, detections: undefined, scenes: undefined })
-            }
-          >
-            {options.datasets.map(({ name, path, scenes }) => (
-              <option key={path} value={path}>
-                {name} ({count(scenes, "scene")})
-              </option>
-            ))}
-          </select>
-        </label>
-        <label class="row">
-          Detector
-          <select
-            value={asked.detections ?? ""}
-            onChange={({ currentTarget }) => ask({ detections: currentTarget.value })}
-          >
-            {card.detectors.map(({ name, path }) => (
-              <option key={path} value={path}>
-                {name}
-              </option>
-            ))}
-            <option value="">Each scene's own</option>
-          </select>
-        </label>
-        <label
-          class="row"
-          title="Names or numbers, such as 48, 49. Judge fitted settings on scenes that they have not seen."
-        >
-          Scenes
-          <input
-            type="text"
-            placeholder="all"
-            defaultValue={asked.scenes.join(", ")}
-            key={card.path}
-            onInput={({ currentTarget }) => ask({ scenes: currentTarget.value.trim() || undefined })}
-          />
-        </label>
-        {protocol() === "tracking" && (
+      <fieldset class="options" disabled={disabled}>
+        {offered ? (
           <>
-            <label class="row" title="How many times to run each scene, each with other random numbers">
-              Seeds
-              <input
-                type="number"
-                min={1}
-                defaultValue={asked.seeds}
-                onInput={({ currentTarget }) => ask({ seeds: currentTarget.value })}
-              />
-            </label>
             <span class="row">
-              Settings
+              <Term name="Settings to compare" />
               <Choices
                 label="Settings to compare"
-                choices={options.settings.map(({ name, path }) => ({ value: path, label: name, hint: path }))}
+                choices={offered.map(({ name, path }) => ({ value: path, label: name, hint: path }))}
                 chosen={settings}
                 onPick={toggle}
               />
             </span>
+            <label class="row">
+              <Term name="Seeds" />
+              <input
+                type="number"
+                min={1}
+                defaultValue={seeds}
+                onInput={({ currentTarget }) => ask({ seeds: currentTarget.value })}
+              />
+            </label>
           </>
+        ) : (
+          <span class="muted">This test is always of the thesis preset.</span>
         )}
       </fieldset>
-      <button type="submit" class="primary" disabled={busy}>
+      <button type="submit" class="primary" disabled={disabled}>
         Evaluate
       </button>
     </form>

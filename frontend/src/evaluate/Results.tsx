@@ -2,8 +2,9 @@ import { longWork } from "../api/longWork";
 import type { EvaluateAnswer } from "../api/messages";
 import { ChartView } from "../chart/ChartView";
 import { save } from "../panels/export/exporting";
+import { Download, Takeaway } from "../ui/Command";
 import { useTask } from "../ui/hooks";
-import { WorkStatus } from "../ui/LongWork";
+import { Notices } from "../ui/Notices";
 import { count } from "../ui/numbers";
 import { ScoreTable } from "./ScoreTable";
 import { StructureTable } from "./StructureTable";
@@ -33,35 +34,18 @@ export function Results({ answer: { tracking, structure, command } }: { answer: 
         <section class="panel">
           {tracking && <ScoreTable evaluation={tracking} />}
           {structure && <StructureTable test={structure} />}
-          {notices.length > 0 && (
-            <details class="muted">
-              <summary class="clip">
-                {count(notices.length, "notice")}. {notices[0]}
-              </summary>
-              {notices.map((notice) => (
-                <p key={notice}>{notice}</p>
-              ))}
-            </details>
-          )}
         </section>
-        <aside aria-label="Charts">
+        <section class="charts" aria-label="Charts">
           {charts.map((chart) => (
             <ChartView key={chart.title} chart={chart} />
           ))}
-        </aside>
+        </section>
       </div>
-      <footer class="row">
-        <code class="spacer clip muted" title={`The same from a terminal:\n${command}`}>
-          {command}
-        </code>
-        <WorkStatus work={drawing} label="Drawing the charts" />
-        <button type="button" class="outlined" disabled={drawing.busy} onClick={draw}>
-          Save charts
-        </button>
-        <button type="button" class="outlined" onClick={download}>
-          Save as JSON
-        </button>
-      </footer>
+      <Notices notices={notices} />
+      <Takeaway command={command} task={drawing}>
+        <Download label="Charts" hint="Every chart, as a PDF" disabled={drawing.busy} onClick={draw} />
+        <Download label="Scores" hint="Every number, as JSON" onClick={download} />
+      </Takeaway>
     </>
   );
 }

@@ -1,8 +1,8 @@
 import type { Evaluation, Metric, ScoreRow } from "../api/messages";
+import { change } from "../datasets/choice";
 import { href, route } from "../shell/route";
 import { Choices } from "../ui/Choices";
 import { millimetres } from "../ui/numbers";
-import { change } from "./choice";
 
 const LAYERS = "grid,frustum,rays,truth,contacts,boxes,detections";
 const COLUMNS = ["Summary", "Pose", "Detection", "Structure", "Calibration"].map((value) => ({ value, label: value }));
@@ -94,7 +94,7 @@ function Lines({ evaluation, metrics, row, level, isOpen, onToggle }: LinesProps
               {worst && (
                 <a
                   href={link}
-                  aria-label={`Worst frame of ${row.label}, ${method}`}
+                  aria-label={`Worst frame of ${row.label}, ${method}: ${worst.frame}`}
                   title={`Scene ${worst.scene}: ${worst.error_mm === null ? "never estimated" : `${millimetres(worst.error_mm / 1000)} off`}. Opens the debugger there.`}
                 >
                   {worst.frame}

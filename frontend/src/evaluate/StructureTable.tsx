@@ -1,5 +1,6 @@
 import type { StructureRow, StructureTest } from "../api/messages";
 import { figure, millimetres, percent } from "../ui/numbers";
+import { Scroll } from "../ui/Scroll";
 
 const MODELS = ["before", "after"];
 const INFERENCES = ["sampler", "exact"] as const;
@@ -24,7 +25,7 @@ function Line({ row }: { row: StructureRow }) {
 export function StructureTable({ test }: { test: StructureTest }) {
   const { before = {}, after = {} } = test.deviations;
   return (
-    <div class="scroll">
+    <Scroll label="Wrong contacts">
       <p class="muted lead">
         The mean number of wrong contacts a frame, and the share of frames with none. The true poses are disturbed by 5
         mm and about 3°.
@@ -73,6 +74,6 @@ export function StructureTable({ test }: { test: StructureTest }) {
           </span>
         ))}
       </p>
-    </div>
+    </Scroll>
   );
 }

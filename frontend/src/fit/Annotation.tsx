@@ -1,13 +1,13 @@
 /** Section 5.1 of the thesis: outlier flags for each frame, and one structure for the scene. */
 import { useState } from "preact/hooks";
 import type { AnnotatedLane, AnnotationSheet, FitScene } from "../api/messages";
+import { change } from "../datasets/choice";
 import { Picture } from "../paint/Picture";
 import { useShortcuts } from "../shell/keys";
 import { route } from "../shell/route";
 import { IconButton } from "../ui/Icon";
 import { clamp, count, figure, millimetres, percent } from "../ui/numbers";
 import { Lane } from "./Lane";
-import { change } from "./place";
 import { flagsAsTheyAre, usePicture, useSheet } from "./sheet";
 
 type Editor = ReturnType<typeof useSheet>;
@@ -17,7 +17,7 @@ export function Annotation({ scene, onSaved }: { scene: FitScene; onSaved(): voi
   const first = editor.sheet?.lanes[0];
   if (editor.sheet && first) return <Desk scene={scene} editor={editor} sheet={editor.sheet} first={first} />;
   return (
-    <div class="empty">
+    <div class="panel empty">
       {editor.problem ? (
         <p class="problem" role="alert">
           {editor.problem}
@@ -102,19 +102,19 @@ function Desk({ scene, editor, sheet, first }: DeskProps) {
   const nextPhoto = () => moveTo(photos.find((at) => at > place) ?? photos[0]);
   const otherLane = (by: number) => moveTo(place, false, lanes.at((lanes.indexOf(lane) + by) % lanes.length));
   useShortcuts([
-    { key: "ArrowLeft", does: "The frame before", run: () => moveTo(place - 1) },
-    { key: "ArrowRight", does: "The next frame", run: () => moveTo(place + 1) },
+    { key: "ArrowLeft", does: "Previous frame", run: () => moveTo(place - 1) },
+    { key: "ArrowRight", does: "Next frame", run: () => moveTo(place + 1) },
     { key: "Shift+ArrowLeft", does: "Select back to the frame before", run: () => moveTo(place - 1, true) },
     { key: "Shift+ArrowRight", does: "Select on to the next frame", run: () => moveTo(place + 1, true) },
-    { key: "Home", does: "The first frame", run: () => moveTo(0) },
-    { key: "End", does: "The last frame", run: () => moveTo(frames.length) },
+    { key: "Home", does: "First frame", run: () => moveTo(0) },
+    { key: "End", does: "Last frame", run: () => moveTo(frames.length) },
     { key: "ArrowUp", does: "The object above", run: () => otherLane(-1) },
     { key: "ArrowDown", does: "The object below", run: () => otherLane(1) },
     { key: "n", does: "Where the object's flag next changes", run: nextChange },
-    { key: "p", does: "The next frame with a photo", run: nextPhoto },
+    { key: "p", does: "Next frame with a photo", run: nextPhoto },
     { key: "o", does: "Mark the selection as outliers", run: () => mark(true) },
     { key: "i", does: "Mark the selection as inliers", run: () => mark(false) },
-    { key: "u", does: "Undo", run: editor.undo },
+    { key: "z", does: "Undo", run: editor.undo },
   ]);
 
   return (
@@ -160,8 +160,8 @@ function Desk({ scene, editor, sheet, first }: DeskProps) {
         {problem && <p class="empty problem">{problem}</p>}
       </div>
       <div class="bar marking">
-        <IconButton icon="previous" label="The frame before" keys="←" onClick={() => moveTo(place - 1)} />
-        <IconButton icon="next" label="The next frame" keys="→" onClick={() => moveTo(place + 1)} />
+        <IconButton icon="previous" label="Previous frame" keys="←" onClick={() => moveTo(place - 1)} />
+        <IconButton icon="next" label="Next frame" keys="→" onClick={() => moveTo(place + 1)} />
         {photos.length > 0 && photos.length < frames.length && (
           <button type="button" class="outlined" title="Only some frames have one (P)" onClick={nextPhoto}>
             Next photo
@@ -171,15 +171,25 @@ function Desk({ scene, editor, sheet, first }: DeskProps) {
           Drag along a lane to select. Taller bars are farther off; red ones are outliers.
         </span>
         <span>{count(chosen, "detection")}:</span>
-        <button type="button" class="outlined" disabled={!chosen} title="(O)" onClick={() => mark(true)}>
+        <button
+          type="button"
+          class="outlined"
+          disabled={!chosen}
+          title="Mark them as outliers (O)"
+          onClick={() => mark(true)}
+        >
           Outlier
         </button>
-        <button type="button" class="outlined" disabled={!chosen} title="(I)" onClick={() => mark(false)}>
+        <button
+          type="button"
+          class="outlined"
+          disabled={!chosen}
+          title="Mark them as inliers (I)"
+          onClick={() => mark(false)}
+        >
           Inlier
         </button>
-        <button type="button" disabled={!editor.canUndo} title="(U)" onClick={editor.undo}>
-          Undo
-        </button>
+        <IconButton icon="undo" label="Undo" keys="Z" disabled={!editor.canUndo} onClick={editor.undo} />
       </div>
       <div class="flag-lanes">
         {lanes.map((each) => (

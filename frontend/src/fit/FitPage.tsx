@@ -1,125 +1,70 @@
 import { useState } from "preact/hooks";
-import { request } from "../api/http";
-import type { DatasetCard, EvaluateOptions, FitScenes } from "../api/messages";
-import { withoutFolders } from "../scenes/withoutFolders";
+import type { DatasetCard, FitScene } from "../api/messages";
+import { ask, useDataset, useOptions } from "../datasets/choice";
+import { DatasetPanel, Listing } from "../datasets/DatasetPanel";
+import { SceneList } from "../datasets/SceneList";
 import { route } from "../shell/route";
 import { Interlude, TopBar } from "../shell/TopBar";
 import { Choices } from "../ui/Choices";
-import { useLoaded } from "../ui/hooks";
-import { count } from "../ui/numbers";
 import { Annotation } from "./Annotation";
 import { Fitting } from "./Fitting";
-import { change, detectionsOf } from "./place";
-import { SceneList } from "./SceneList";
 import "./fit.css";
 
 const STEPS = [
+  { value: "fit", label: "Fit", hint: "Fit the settings, and see how well they suit the detector" },
   {
     value: "annotate",
     label: "Annotate",
     hint: "For scenes with no ground truth: mark outliers and what rests on what",
   },
-  { value: "fit", label: "Fit", hint: "Fit the settings, and see how well they suit the detector" },
 ] as const;
 
-const AFRESH = { held: undefined, scene: undefined, frame: undefined, done: undefined };
+const ADVICE = {
+  fit: "Untick some scenes, to test the fit on ones that it has not seen.",
+  annotate: "Annotations stand in for ground truth, in scenes that have none.",
+};
 
 export function FitPage() {
-  const { value: options, problem } = useLoaded<EvaluateOptions>("options", async () =>
-    (await request("evaluate/options")).json(),
-  );
-  const card = options?.datasets.find(({ path }) => path === route.value.params.dataset) ?? options?.datasets[0];
-  if (!options || !card) return <Interlude title="Fit" waiting="Looking for data sets…" problem={problem} />;
-  return <DataSet cards={options.datasets} card={card} />;
+  const { value: options, problem } = useOptions();
+  if (!options) return <Interlude title="Fit" waiting="Looking for data sets…" problem={problem} />;
+  return <Steps cards={options.datasets} />;
 }
 
-function DataSet({ cards, card }: { cards: DatasetCard[]; card: DatasetCard }) {
-  const detections = detectionsOf(card);
-  const key = `${card.path}\n${detections}`;
-  const { value, problem } = useLoaded<FitScenes>(key, async () =>
-    (await request("fit/scenes", { dataset: card.path, detections })).json(),
-  );
-  const [annotated, setAnnotated] = useState<string[]>([]);
+function Steps({ cards }: { cards: DatasetCard[] }) {
+  const dataset = useDataset(cards);
+  const [annotated, setAnnotated] = useState<FitScene[]>([]);
   const step = route.value.params.step === "annotate" ? "annotate" : "fit";
-  const scene = value?.scenes.find(({ name }) => name === route.value.params.scene) ?? value?.scenes[0];
-  const sceneKey = `${scene?.path}\n${scene?.detections}`;
+  const scene = dataset.scenes?.find(({ name }) => name === route.value.params.scene) ?? dataset.scenes?.[0];
+  const open = ({ name }: FitScene) => ask({ ...dataset.params, scene: name, frame: undefined });
 
   return (
     <>
       <TopBar title="Fit" />
-      <main class="fit">
-        <aside class="panel">
-          <div class="bar">
-            <Choices
-              label="Step"
-              choices={STEPS}
-              chosen={[step]}
-              onPick={(step) => change({ step, done: undefined })}
-            />
-          </div>
-          <label>
-            Data set
-            <select
-              value={card.path}
-              title={card.path}
-              onChange={({ currentTarget }) =>
-                change({ ...AFRESH, dataset: currentTarget.value, detections: undefined })
-              }
-            >
-              {cards.map(({ name, path, scenes }) => (
-                <option key={path} value={path}>
-                  {name} ({count(scenes, "scene")})
-                </option>
-              ))}
-            </select>
-          </label>
-          <label>
-            Detector
-            <select
-              value={detections ?? ""}
-              title={detections}
-              onChange={({ currentTarget }) => change({ detections: currentTarget.value, done: undefined })}
-            >
-              {card.detectors.map(({ name, path }) => (
-                <option key={path} value={path}>
-                  {name}
-                </option>
-              ))}
-              <option value="">Each scene's own</option>
-            </select>
-          </label>
-          {value && (
-            <SceneList
-              key={key}
-              scenes={value.scenes}
-              open={step === "annotate" ? scene : undefined}
-              annotated={annotated}
-            />
-          )}
-          {value?.notices.map((notice) => (
-            <p key={notice} class="muted">
-              {withoutFolders(notice)}
-            </p>
-          ))}
-        </aside>
-        {!value || !scene ? (
-          <div class="empty">
-            {problem ? (
-              <p class="problem" role="alert">
-                {problem}
-              </p>
-            ) : (
-              <progress aria-label="Listing the scenes" />
-            )}
-          </div>
+      <main class="with-sidebar">
+        <DatasetPanel
+          cards={cards}
+          dataset={dataset}
+          modes={<Choices label="Step" choices={STEPS} chosen={[step]} onPick={(step) => ask({ step })} />}
+        >
+          <SceneList
+            dataset={dataset}
+            verb="Fit on"
+            advice={ADVICE[step]}
+            annotated={annotated}
+            open={scene}
+            onOpen={step === "annotate" ? open : undefined}
+          />
+        </DatasetPanel>
+        {!scene ? (
+          <Listing dataset={dataset} />
         ) : step === "annotate" ? (
           <Annotation
-            key={sceneKey}
+            key={`${dataset.key} ${scene.name}`}
             scene={scene}
-            onSaved={() => setAnnotated((known) => [...new Set([...known, sceneKey])])}
+            onSaved={() => setAnnotated((known) => (known.includes(scene) ? known : [...known, scene]))}
           />
         ) : (
-          <Fitting key={key} card={card} scenes={value.scenes} />
+          <Fitting key={dataset.key} dataset={dataset} />
         )}
       </main>
     </>

@@ -1,9 +1,16 @@
 import { useEffect, useState } from "preact/hooks";
-import type { DatasetCard, FitAnswer, FitScene } from "../api/messages";
+import type { FitAnswer, FitRequest } from "../api/messages";
+import { ask, change, type Dataset } from "../datasets/choice";
 import { route } from "../shell/route";
+import { Choices } from "../ui/Choices";
 import { useLongWork, WorkStatus } from "../ui/LongWork";
-import { change, requestOf } from "./place";
+import { Term } from "../ui/Term";
 import { Results } from "./Results";
+
+const PRESETS = [
+  { value: "default", label: "default", hint: "The model for real detectors" },
+  { value: "thesis", label: "thesis", hint: "Garrett's model" },
+] as const;
 
 const INVITATIONS = {
   default:
@@ -12,17 +19,28 @@ const INVITATIONS = {
     "Section 5.3 of the thesis: gradient ascent on the deviations of the detector, the slack and the sliding, beside their closed-form optimum. It needs ground truth or annotations.",
 };
 
-export function Fitting({ card, scenes }: { card: DatasetCard; scenes: FitScene[] }) {
-  const [asked, work] = [requestOf(card, scenes), useLongWork<FitAnswer>("fit/run")];
+function requestOf({ card, detections, only }: Dataset): Required<FitRequest> {
+  const { preset, basis } = route.value.params;
+  return {
+    dataset: card.path,
+    detections,
+    scenes: only,
+    preset: preset === "thesis" ? "thesis" : "default",
+    basis: basis === "truth" || basis === "annotations" || basis === "detections" ? basis : null,
+  };
+}
+
+export function Fitting({ dataset }: { dataset: Dataset }) {
+  const [asked, work] = [requestOf(dataset), useLongWork<FitAnswer>("fit/run")];
   const [answered, setAnswered] = useState<string>();
-  const key = JSON.stringify(asked);
+  const [key, hasScenes] = [JSON.stringify(asked), dataset.ticked.length > 0];
 
   function start(event?: Event) {
     event?.preventDefault();
-    if (!asked) return;
+    if (!hasScenes) return;
     work.start(asked, () => {
       setAnswered(key);
-      change({ dataset: card.path, done: "1" });
+      change({ ...dataset.params, done: "1" });
     });
   }
 
@@ -32,42 +50,35 @@ export function Fitting({ card, scenes }: { card: DatasetCard; scenes: FitScene[
   }, []);
 
   return (
-    <section class="panel">
+    <section class="panel fit" aria-label="The fit">
       <form class="bar" onSubmit={start}>
-        <label class="row">
-          Model
-          <select
-            value={asked?.preset ?? route.value.params.preset ?? "default"}
-            disabled={work.busy}
-            onChange={({ currentTarget }) => change({ preset: currentTarget.value, done: undefined })}
-          >
-            <option>default</option>
-            <option>thesis</option>
-          </select>
-        </label>
-        <label class="row">
-          From
-          <select
-            value={route.value.params.basis ?? ""}
-            disabled={work.busy}
-            onChange={({ currentTarget }) => change({ basis: currentTarget.value || undefined, done: undefined })}
-          >
-            <option value="">the best that there is</option>
-            <option value="truth">ground truth</option>
-            <option value="annotations">annotations</option>
-            <option value="detections">detections alone</option>
-          </select>
-        </label>
-        <button type="submit" class="primary" disabled={work.busy || !asked}>
+        <fieldset class="options" disabled={work.busy}>
+          <span class="row">
+            <Term name="Preset" />
+            <Choices label="Preset" choices={PRESETS} chosen={[asked.preset]} onPick={(preset) => ask({ preset })} />
+          </span>
+          <label class="row">
+            <Term name="Measured against" />
+            <select
+              value={asked.basis ?? ""}
+              onChange={({ currentTarget }) => ask({ basis: currentTarget.value || undefined })}
+            >
+              <option value="">the best available</option>
+              <option value="truth">ground truth</option>
+              <option value="annotations">annotations</option>
+              <option value="detections">detections alone</option>
+            </select>
+          </label>
+        </fieldset>
+        <button type="submit" class="primary" disabled={work.busy || !hasScenes}>
           Fit the settings
         </button>
-        {!asked && <span class="muted">Tick at least one scene.</span>}
       </form>
-      {asked && work.result && answered === key && !work.busy && !work.problem ? (
-        <Results asked={asked} answer={work.result} scenes={scenes} />
+      {hasScenes && work.result && answered === key && !work.busy && !work.problem ? (
+        <Results asked={asked} answer={work.result} dataset={dataset} />
       ) : (
         <div class="empty">
-          {!work.problem && <p>{INVITATIONS[asked?.preset ?? "default"]}</p>}
+          {!work.problem && <p>{hasScenes ? INVITATIONS[asked.preset] : "Tick at least one scene."}</p>}
           <WorkStatus work={work} label="Fitting" />
         </div>
       )}

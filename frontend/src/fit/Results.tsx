@@ -1,15 +1,17 @@
 import { useState } from "preact/hooks";
 import { openRun, post } from "../api/http";
 import { longWork } from "../api/longWork";
-import type { Chart, FitAnswer, FitRequest, FitScene, FitScores } from "../api/messages";
+import type { Chart, FitAnswer, FitRequest, FitScores } from "../api/messages";
 import { ChartView } from "../chart/ChartView";
+import { change, type Dataset, joined } from "../datasets/choice";
 import { save } from "../panels/export/exporting";
-import { go, route } from "../shell/route";
+import { go, href, route } from "../shell/route";
 import { Choices } from "../ui/Choices";
+import { Download, Takeaway } from "../ui/Command";
 import { useTask } from "../ui/hooks";
-import { Icon } from "../ui/Icon";
 import { useLongWork } from "../ui/LongWork";
-import { change } from "./place";
+import { Notices } from "../ui/Notices";
+import { Scroll } from "../ui/Scroll";
 import { Scores } from "./Scores";
 
 const VIEWS = [
@@ -26,21 +28,21 @@ const VIEWS = [
 
 function Charts({ charts }: { charts: Chart[] }) {
   return (
-    <div class="fit-charts scroll">
+    <Scroll label="Charts" class="fit-charts">
       {charts.map((chart) => (
         <ChartView key={chart.title} chart={chart} />
       ))}
-    </div>
+    </Scroll>
   );
 }
 
 interface Props {
   asked: Required<FitRequest>;
   answer: FitAnswer;
-  scenes: FitScene[];
+  dataset: Dataset;
 }
 
-export function Results({ asked, answer, scenes }: Props) {
+export function Results({ asked, answer, dataset: { scenes = [], ticked, params } }: Props) {
   const views = VIEWS.filter(({ value }) => value !== "bias" || answer.bias.length > 0);
   const view = views.find(({ value }) => value === route.value.params.view)?.value ?? "residuals";
   const [task, scoring] = [useTask(), useLongWork<FitScores>("fit/scores")];
@@ -67,34 +69,30 @@ export function Results({ asked, answer, scenes }: Props) {
     );
   }
 
+  const heldOut = scenes.map(({ name }) => name).filter((name) => !ticked.includes(name));
   return (
     <>
-      <div class="fit-facts">
-        <p>{answer.facts.join(" ")}</p>
-        {answer.notices.length > 0 && (
-          <details>
-            <summary class="muted">Notices ({answer.notices.length})</summary>
-            {answer.notices.map((notice) => (
-              <p key={notice}>{notice}</p>
-            ))}
-          </details>
-        )}
-      </div>
+      <p class="fit-facts">{answer.facts.join(" ")}</p>
       <div class="bar">
         <Choices label="Results" choices={views} chosen={[view]} onPick={(view) => change({ view })} />
         <span class="spacer" />
-        {task.busy && <progress aria-label="Working" />}
-        <button type="button" class="outlined" disabled={task.busy} title="Every chart, as a PDF" onClick={drawFigure}>
-          <Icon name="download" />
-          Figure
-        </button>
-        <button type="button" class="outlined" onClick={() => save(new Blob([text]), `${stem}.yaml`)}>
-          <Icon name="download" />
-          Settings
-        </button>
-        <button type="button" class="outlined" title="The Evaluate page then offers them" onClick={keep}>
-          Keep in the workspace
-        </button>
+        {kept ? (
+          <a
+            class="button outlined"
+            title={`Kept as ${kept}`}
+            href={href("evaluate", {
+              ...params,
+              scenes: joined(heldOut) || undefined,
+              settings: joined([asked.preset, kept]),
+            })}
+          >
+            Kept. Compare in Evaluate
+          </a>
+        ) : (
+          <button type="button" class="outlined" title="The Evaluate page then offers these settings" onClick={keep}>
+            Keep in the workspace
+          </button>
+        )}
       </div>
       {view === "scores" ? (
         <Scores
@@ -103,13 +101,21 @@ export function Results({ asked, answer, scenes }: Props) {
           onOpen={debug}
         />
       ) : view === "file" ? (
-        <pre class="scroll">{text}</pre>
+        <Scroll label="The settings, as YAML">
+          <pre>{text}</pre>
+        </Scroll>
       ) : (
         <Charts charts={answer[view]} />
       )}
-      <footer class={task.problem ? "problem" : "muted"} aria-live="polite">
-        {task.problem ?? (kept ? `Kept as ${kept}` : <code>{answer.command}</code>)}
-      </footer>
+      <Notices notices={answer.notices} />
+      <Takeaway command={answer.command} task={task}>
+        <Download label="Charts" hint="Every chart, as a PDF" disabled={task.busy} onClick={drawFigure} />
+        <Download
+          label="Settings"
+          hint="As YAML, for --settings"
+          onClick={() => save(new Blob([text]), `${stem}.yaml`)}
+        />
+      </Takeaway>
     </>
   );
 }

@@ -3,8 +3,8 @@ import { useEffect, useRef, useState } from "preact/hooks";
 import { post, request } from "../api/http";
 import type { AnnotatedFrame, AnnotatedLane, AnnotationEdits, AnnotationSheet, FitScene } from "../api/messages";
 import { unpack } from "../api/wire";
+import { paramsOf } from "../datasets/choice";
 import { messageOf } from "../ui/hooks";
-import { paramsOf } from "./place";
 
 export type Edits = Partial<Pick<AnnotationEdits, "flags" | "supports">>;
 

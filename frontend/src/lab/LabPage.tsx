@@ -1,4 +1,3 @@
-import { Fragment } from "preact";
 import { post, request } from "../api/http";
 import type { Experiment, ExperimentFileRequest, ExperimentResult, Fact, Slider } from "../api/messages";
 import { ChartView } from "../chart/ChartView";
@@ -6,13 +5,20 @@ import { save } from "../panels/export/exporting";
 import { useShortcuts } from "../shell/keys";
 import { go, href, replace, route } from "../shell/route";
 import { Interlude, TopBar } from "../shell/TopBar";
+import { Download, Takeaway } from "../ui/Command";
 import { useLoaded, useTask } from "../ui/hooks";
 import { clamp } from "../ui/numbers";
+import { Scroll } from "../ui/Scroll";
 import { useLatest } from "./latest";
 import { SliderField } from "./SliderField";
 import "./lab.css";
 
-const FORMATS = ["png", "svg", "pdf", "json"] as const;
+const FORMATS = [
+  ["png", "A picture"],
+  ["svg", "Vector lines and text, to edit"],
+  ["pdf", "Vector lines and text, for a paper"],
+  ["json", "Every number"],
+] as const;
 
 /** From the URL, which may have been edited by hand. */
 function chosenValue({ name, least, most, whole, default: usual }: Slider): number {
@@ -53,75 +59,64 @@ function Bench({ experiment }: { experiment: Experiment }) {
   const reset = () => go("lab", { name });
   useShortcuts([{ key: "r", does: "Reset the sliders", run: reset }]);
   const flags = moved.map((slider) => `--set ${slider.name}=${sliders[slider.name]}`);
-  const words = [`scenescope experiment ${name}`, "--out figures", ...flags];
+  const command = [`scenescope experiment ${name}`, "--out figures", ...flags].join(" ");
   return (
-    <>
+    <div class="panel lab">
       <section class="panel lab-figure" aria-label="Figure" aria-busy={!fresh}>
-        <header>
+        <div class="bar">
           <h2>
             Fig. {experiment.figure}: {experiment.title}
           </h2>
-          <p>{experiment.shows}</p>
-        </header>
-        {problem && (
-          <p class="problem" role="alert">
-            {problem}
-          </p>
-        )}
-        <div class="lab-charts" data-count={value?.charts.length}>
-          {value?.charts.map((chart, index) => (
-            <ChartView key={index} chart={chart} />
-          ))}
         </div>
-        {value && <Facts facts={value.facts} />}
+        <Scroll label="Charts and numbers">
+          <p>{experiment.shows}</p>
+          {problem && (
+            <p class="problem" role="alert">
+              {problem}
+            </p>
+          )}
+          <div class="lab-charts" data-count={value?.charts.length}>
+            {value?.charts.map((chart, index) => (
+              <ChartView key={index} chart={chart} />
+            ))}
+          </div>
+          {value && <Facts facts={value.facts} />}
+        </Scroll>
       </section>
-      <section class="panel lab-controls scroll" aria-label="Sliders">
-        <div class="row">
-          <h3 class="spacer">Sliders</h3>
+      <section class="panel lab-controls" aria-label="Sliders">
+        <div class="bar">
+          <h2 class="spacer">Sliders</h2>
           <button type="button" title="Back to the thesis's values (R)" disabled={!moved.length} onClick={reset}>
             Reset
           </button>
         </div>
-        {experiment.sliders.map((slider) => (
-          <SliderField
-            key={slider.name}
-            slider={slider}
-            value={sliders[slider.name] ?? slider.default}
-            onChange={(to) => replace("lab", { ...route.value.params, name, [slider.name]: `${to}` })}
-          />
-        ))}
-        <div class="lab-note">
-          <h3>Against the thesis{moved.length > 0 && <span class="muted">, at the defaults</span>}</h3>
-          <p>{experiment.against_thesis}</p>
-        </div>
-        <div class="lab-note">
-          <div class="row">
-            <h3 class="spacer">Save</h3>
-            <span class="choices">
-              {FORMATS.map((format) => (
-                <button
-                  key={format}
-                  type="button"
-                  class="outlined"
-                  disabled={saving.busy}
-                  onClick={() => download(format)}
-                >
-                  {format.toUpperCase()}
-                </button>
-              ))}
-            </span>
+        <div class="scroll">
+          {experiment.sliders.map((slider) => (
+            <SliderField
+              key={slider.name}
+              slider={slider}
+              value={sliders[slider.name] ?? slider.default}
+              onChange={(to) => replace("lab", { ...route.value.params, name, [slider.name]: `${to}` })}
+            />
+          ))}
+          <div class="lab-note">
+            <h3>Against the thesis{moved.length > 0 && <span class="muted">, at the defaults</span>}</h3>
+            <p>{experiment.against_thesis}</p>
           </div>
-          {saving.problem && <p class="problem">{saving.problem}</p>}
-          <code title="The command that writes the same files">
-            {words.map((word) => (
-              <Fragment key={word}>
-                <span>{word}</span>{" "}
-              </Fragment>
-            ))}
-          </code>
         </div>
       </section>
-    </>
+      <Takeaway command={command} task={saving}>
+        {FORMATS.map(([format, hint]) => (
+          <Download
+            key={format}
+            label={format.toUpperCase()}
+            hint={hint}
+            disabled={saving.busy}
+            onClick={() => download(format)}
+          />
+        ))}
+      </Takeaway>
+    </div>
   );
 }
 
@@ -139,13 +134,23 @@ export function LabPage() {
   return (
     <>
       <TopBar title="Lab" />
-      <main class="lab">
-        <nav class="panel lab-list scroll" aria-label="Experiments">
-          {all.map(({ name, figure, title }) => (
-            <a key={name} href={href("lab", { name })} aria-current={name === open.name ? "page" : undefined}>
-              <span class="muted">{figure}</span> {title}
-            </a>
-          ))}
+      <main class="with-sidebar">
+        <nav class="panel sidebar" aria-label="Experiments">
+          <div class="bar">
+            <h2>Experiments</h2>
+          </div>
+          <div class="scroll">
+            {all.map(({ name, figure, title }) => (
+              <a
+                key={name}
+                class="entry"
+                href={href("lab", { name })}
+                aria-current={name === open.name ? "page" : undefined}
+              >
+                <span class="muted">{figure}</span> <span class="clip">{title}</span>
+              </a>
+            ))}
+          </div>
           <p class="muted">
             Chapter 4 of Garrett's thesis (2021). Each plot enumerates the model's own density over a few free
             variables.

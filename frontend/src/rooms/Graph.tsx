@@ -3,6 +3,7 @@ import { post } from "../api/http";
 import type { Layout } from "../api/messages";
 import { LaidTree } from "../panels/structures/TreeFigure";
 import { messageOf } from "../ui/hooks";
+import { Scroll } from "../ui/Scroll";
 import type { Desk } from "./desk";
 
 const LEAST_SCALE = 0.85; // below which it scrolls, to stay legible
@@ -26,12 +27,12 @@ export function Graph({ desk }: { desk: Desk }) {
   });
   if (drawn.problem) return <p class="empty problem">{drawn.problem}</p>;
   return (
-    <div class="scroll room-graph">
+    <Scroll label="The hierarchy as a graph" class="room-graph">
       {drawn.layout && (
         <div style={`min-width:${LEAST_SCALE * drawn.layout.width}px`}>
           <LaidTree layout={drawn.layout} scale={1.1} relation="in" nodeProps={nodeProps} />
         </div>
       )}
-    </div>
+    </Scroll>
   );
 }

@@ -85,7 +85,7 @@ export function LearnDialog({ rooms, onLearned, onClose }: Props) {
             <WorkStatus work={work} label="Learning" />
           </div>
         )}
-        <footer class="dialog-foot row">
+        <div class="dialog-foot row">
           <label class="row">
             Name
             <input
@@ -101,7 +101,7 @@ export function LearnDialog({ rooms, onLearned, onClose }: Props) {
           <button type="submit" class="primary" disabled={chosen.size === 0 || work.busy}>
             Learn from {count(chosen.size, "room")}
           </button>
-        </footer>
+        </div>
       </form>
     </Dialog>
   );

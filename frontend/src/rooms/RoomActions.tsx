@@ -105,7 +105,7 @@ export function RoomActions({ keeper, grammar, isGenerated, children }: Props) {
         Export
       </button>
       {(work.busy || work.problem) && (
-        <div class="room-work">
+        <div class="toast">
           <WorkStatus work={work} label="Parsing" />
         </div>
       )}

@@ -1,10 +1,11 @@
 import { useState } from "preact/hooks";
 import { post } from "../api/http";
 import type { ExportPlan, RoomExport } from "../api/messages";
-import { Command, Preview, Tick } from "../panels/export/ExportDialog";
+import { Preview, Tick } from "../panels/export/ExportDialog";
 import { save } from "../panels/export/exporting";
 import { theme } from "../shell/theme";
 import { Choices } from "../ui/Choices";
+import { Command } from "../ui/Command";
 import { Dialog } from "../ui/Dialog";
 import { useLoaded, useTask } from "../ui/hooks";
 import { Icon } from "../ui/Icon";
@@ -55,7 +56,7 @@ export function RoomExportDialog({ keeper, onClose }: { keeper: Keeper; onClose(
         <Command text={plan?.command} />
         {problem && <p class="problem">{problem}</p>}
       </div>
-      <footer class="dialog-foot row export">
+      <div class="dialog-foot row export">
         <Choices<Format>
           label="Format"
           choices={(Object.keys(FORMATS) as Format[]).map((value) => ({
@@ -77,7 +78,7 @@ export function RoomExportDialog({ keeper, onClose }: { keeper: Keeper; onClose(
           <Icon name="download" />
           {task.busy ? "Cancel" : "Download"}
         </button>
-      </footer>
+      </div>
     </Dialog>
   );
 }

@@ -30,12 +30,12 @@ export function Shelves({ rooms, open, children }: Props) {
     [open, rooms.length],
   );
   return (
-    <nav class="panel room-shelves" aria-label="Rooms">
+    <nav class="panel sidebar room-shelves" aria-label="Rooms">
       <div class="bar">
         <input
           type="search"
-          aria-label="Find a room, or type its path"
-          placeholder="Find, or type a path"
+          aria-label="Search the rooms, or type a path"
+          placeholder="Search, or type a path"
           value={search}
           onInput={({ currentTarget }) => setSearch(currentTarget.value)}
           onKeyDown={({ key }) => {
@@ -53,7 +53,7 @@ export function Shelves({ rooms, open, children }: Props) {
             {cards.map(({ name, path, is_edited }) => (
               <a
                 key={path}
-                class="row"
+                class="entry"
                 href={href("rooms", { room: path, grammar })}
                 title={path}
                 aria-current={path === open ? "page" : undefined}
@@ -72,12 +72,12 @@ export function Shelves({ rooms, open, children }: Props) {
           <p class="muted">{isPath ? "Press Enter to open it." : "No room is named so."}</p>
         )}
       </div>
-      <footer>
+      <div class="foot">
         {children}
         <p class="muted">
           glTF, GLB, COLLADA, OBJ or a scene file. For a folder of them: <code>scenescope serve PATH</code>
         </p>
-      </footer>
+      </div>
     </nav>
   );
 }

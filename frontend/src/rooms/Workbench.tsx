@@ -107,8 +107,8 @@ function Hierarchy({ desk }: { desk: Desk }) {
           <input
             type="search"
             class="spacer room-find"
-            aria-label="Find a label or name"
-            placeholder="Find"
+            aria-label="Search labels and names"
+            placeholder="Search"
             value={search}
             onInput={({ currentTarget }) => setSearch(currentTarget.value)}
           />
@@ -162,7 +162,7 @@ export function Workbench({ keeper, known }: { keeper: Keeper; known: string[] }
 
 export function Waiting({ problem }: { problem?: string }) {
   return (
-    <div class="empty">
+    <div class="panel empty">
       {problem ? (
         <p class="problem" role="alert">
           {problem}

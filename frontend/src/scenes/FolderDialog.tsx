@@ -49,14 +49,14 @@ export function FolderDialog({ onClose }: { onClose(): void }) {
           {problem && <li class="problem">{problem}</li>}
         </ul>
       </div>
-      <footer class="dialog-foot row">
+      <div class="dialog-foot row">
         <p class="spacer muted">
           For other folders, start with <code>scenescope serve PATH</code>.
         </p>
         <button type="button" class="primary" disabled={!path || !folder} onClick={open}>
           Show its scenes
         </button>
-      </footer>
+      </div>
     </Dialog>
   );
 }

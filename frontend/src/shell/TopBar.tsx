@@ -29,7 +29,7 @@ function Sections() {
   const page = useComputed(() => route.value.page).value;
   const current = SECTIONS.some(([other]) => other === page) ? page : "scenes";
   return (
-    <nav class={page === "run" ? "sections crowded" : "sections"} aria-label="Sections">
+    <nav class="sections" aria-label="Sections">
       {SECTIONS.map(([to, name, hint]) => (
         <a key={to} class="button" href={href(to)} title={hint} aria-current={to === current ? "page" : undefined}>
           {name}
@@ -92,8 +92,16 @@ export function TopBar({ title, children }: { title: string; children?: Componen
   );
 }
 
+interface InterludeProps {
+  title: string;
+  waiting: string;
+  problem?: string;
+  /** Other ways on. */
+  children?: ComponentChildren;
+}
+
 /** A whole page that has only this to say: that it is loading, or why it could not. */
-export function Interlude({ title, waiting, problem }: { title: string; waiting: string; problem?: string }) {
+export function Interlude({ title, waiting, problem, children }: InterludeProps) {
   return (
     <>
       <TopBar title={title} />
@@ -111,6 +119,7 @@ export function Interlude({ title, waiting, problem }: { title: string; waiting:
         <a class="button outlined" href={href("scenes")}>
           {problem ? "Back to the scenes" : "Cancel"}
         </a>
+        {children}
       </main>
     </>
   );

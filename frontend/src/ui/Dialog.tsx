@@ -15,10 +15,10 @@ export function Dialog({ title, wide, onClose, children }: Props) {
   useLayoutEffect(() => element.current?.showModal(), []);
   return (
     <dialog ref={element} class={wide ? "wide" : ""} aria-label={title} onClose={onClose}>
-      <header class="row">
+      <div class="dialog-head row">
         <h2 class="spacer">{title}</h2>
         <IconButton icon="close" label="Close" keys="Esc" onClick={() => element.current?.close()} />
-      </header>
+      </div>
       {children}
     </dialog>
   );

@@ -4,9 +4,16 @@ export const GLOSSARY = {
     "A structure is a tree that says what rests on what. These are the likeliest under the particles' weights.",
   "Who rests on whom":
     "The probability that each row's object rests directly on each column's, summed over all structures.",
+  "Where it differs": "Only the objects that rest elsewhere than in the likeliest structure, and what is under them.",
   "Other structures": "The probability left over for all the structures that are not shown.",
   "Median distance": "From the camera to the detections. If it is far from what you expect, a unit is wrong.",
   Detector: "The results file whose poses the filter is given.",
+  "Data set": "The scenes that share a folder. To offer others, start the server with their path.",
+  Preset: "The model whose settings are fitted.",
+  "Measured against":
+    "What stands for the true poses. The best available is ground truth, then annotations, then the detections alone.",
+  "Settings to compare": "Each is scored beside the raw detector: the presets, and the settings that Fit has kept.",
+  Seeds: "How many times to run each scene, each with other random numbers.",
   Seed: "Fixes the random numbers: the same seed and settings give the same run.",
   sampled: "The share of the particles' weight that has the edge.",
   exact:

@@ -7,6 +7,9 @@ export function percent(probability: number): string {
   return `${Math.round(Math.abs(probability) * 100)}%`;
 }
 
+/** Of something that is listed as possible, however unlikely. */
+export const chance = (probability: number) => percent(Math.max(probability, 1e-3));
+
 export const count = (amount: number, noun: string) =>
   `${amount.toLocaleString("en")} ${noun}${amount === 1 ? "" : "s"}`;
 

@@ -1,7 +1,7 @@
 import { choose, place } from "../../debugger/place";
 import type { Session, Shown } from "../../debugger/session";
 import { Picture } from "../../paint/Picture";
-import { percent } from "../../ui/numbers";
+import { chance } from "../../ui/numbers";
 import "./collage.css";
 
 /** The heaviest particles side by side, as in the thesis's Fig. 3-3a. */
@@ -28,7 +28,7 @@ export function Collage({ session, shown: { view, photo } }: { session: Session;
             highlight={session.highlighted.value}
           />
           <span class="caption">
-            #{rank} · {percent(probability)}
+            #{rank} · {chance(probability)}
           </span>
         </button>
       ))}

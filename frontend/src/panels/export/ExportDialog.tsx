@@ -5,9 +5,10 @@ import { place } from "../../debugger/place";
 import type { Session } from "../../debugger/session";
 import { theme } from "../../shell/theme";
 import { type Choice, Choices } from "../../ui/Choices";
+import { Command } from "../../ui/Command";
 import { Dialog } from "../../ui/Dialog";
 import { useLoaded, useTask } from "../../ui/hooks";
-import { Icon, IconButton } from "../../ui/Icon";
+import { Icon } from "../../ui/Icon";
 import { fetchExport, save, startJob } from "./exporting";
 import { FrameRange, type Range } from "./FrameRange";
 import "./export.css";
@@ -76,24 +77,6 @@ export function Preview({ picture }: { picture: { value?: Blob; problem?: string
   useEffect(() => () => void (address && URL.revokeObjectURL(address)), [address]);
   if (address) return <img src={address} alt="The figure, as it will be saved" />;
   return picture.problem ? <p class="problem">{picture.problem}</p> : <progress aria-label="Drawing the figure" />;
-}
-
-export function Command({ text }: { text?: string }) {
-  return (
-    <div class="row command">
-      <code class="spacer" title="This command makes the same file">
-        {text}
-      </code>
-      {navigator.clipboard && (
-        <IconButton
-          icon="copy"
-          label="Copy the command"
-          disabled={!text}
-          onClick={() => navigator.clipboard.writeText(text ?? "")}
-        />
-      )}
-    </div>
-  );
 }
 
 export function ExportDialog({ session, onClose }: { session: Session; onClose(): void }) {
@@ -166,7 +149,7 @@ export function ExportDialog({ session, onClose }: { session: Session; onClose()
         <Command text={plan?.command} />
         {problem && <p class="problem">{problem}</p>}
       </div>
-      <footer class="dialog-foot row export">
+      <div class="dialog-foot row export">
         <Choices
           label="Format"
           choices={formats.map((value) => ({ value, label: value.toUpperCase(), hint: HINTS[value] }))}
@@ -184,7 +167,7 @@ export function ExportDialog({ session, onClose }: { session: Session; onClose()
           <Icon name="download" />
           {task.busy ? "Cancel" : "Download"}
         </button>
-      </footer>
+      </div>
     </Dialog>
   );
 }

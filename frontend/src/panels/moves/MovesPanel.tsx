@@ -5,6 +5,7 @@ import { adjust, choose } from "../../debugger/place";
 import type { Session } from "../../debugger/session";
 import { useShortcuts } from "../../shell/keys";
 import { percent, signed } from "../../ui/numbers";
+import { Scroll } from "../../ui/Scroll";
 import { Answer, Empty, Heading, keepInSight, Named, type PanelProps } from "../inspector/parts";
 import { ChosenRank, useParticles } from "../particles/choice";
 import "./moves.css";
@@ -52,7 +53,7 @@ function Sweep({ session, player }: PanelProps) {
       <Answer session={session} answered={{ ...answered, replaying: tables.replaying }}>
         {(moves) => (
           <>
-            <div class="scroll">
+            <Scroll label="Proposals">
               <table class="grid pickable moves-table" aria-label="Moves">
                 <thead>
                   <tr>
@@ -112,7 +113,7 @@ function Sweep({ session, player }: PanelProps) {
                   No move of this sweep can be shown: nothing has been detected yet, or it cannot be replayed.
                 </p>
               )}
-            </div>
+            </Scroll>
             <p class="bar foot muted">
               {made && isAlone
                 ? `White beads show the proposal. Of all particles, ${percent(made.accepted_share)} accepted their move ${made.number + 1}.`

@@ -7,6 +7,7 @@ import { go } from "../../shell/route";
 import { Dialog } from "../../ui/Dialog";
 import { useLoaded, useTask } from "../../ui/hooks";
 import { IconButton } from "../../ui/Icon";
+import { DeleteRun } from "./DeleteRun";
 
 const options = (runs: RunCard[]) =>
   runs.map(({ path, label }) => (
@@ -18,7 +19,6 @@ const options = (runs: RunCard[]) =>
 function RunDialog({ session, others, onClose }: { session: Session; others: RunCard[]; onClose(): void }) {
   const { path: run, changes = [] } = session.info;
   const [name, setName] = useState(session.info.name ?? "");
-  const [confirming, setConfirming] = useState(false);
   const task = useTask();
 
   async function rename() {
@@ -26,8 +26,7 @@ function RunDialog({ session, others, onClose }: { session: Session; others: Run
     await session.reread();
     onClose();
   }
-  async function remove() {
-    await request("runs", { run }, { method: "DELETE" });
+  function moveOn() {
     const next = place.versus.value ?? others[0]?.path;
     if (next) choose({ run: next, vs: null });
     else go("scenes");
@@ -57,26 +56,19 @@ function RunDialog({ session, others, onClose }: { session: Session; others: Run
           <p class="muted" style="overflow-wrap: anywhere">
             Kept in <code>{run}</code>
           </p>
-          {(task.problem || confirming) && (
+          {task.problem && (
             <p class="problem" role="alert">
-              {task.problem ?? "This cannot be undone. Its forks and its input files stay."}
+              {task.problem}
             </p>
           )}
         </div>
-        <footer class="dialog-foot row">
-          <button
-            type="button"
-            class="outlined bad"
-            disabled={task.busy}
-            onClick={() => (confirming ? task.start(remove) : setConfirming(true))}
-          >
-            {confirming ? "Delete for good" : "Delete…"}
-          </button>
+        <div class="dialog-foot row">
+          <DeleteRun run={run} onDeleted={moveOn} />
           <span class="spacer" />
           <button type="submit" class="primary" disabled={task.busy}>
             Rename
           </button>
-        </footer>
+        </div>
       </form>
     </Dialog>
   );

@@ -62,7 +62,7 @@ export function Field(props: FieldProps) {
       <Control {...props} id={id} />
       <span class="muted">{field.unit}</span>
       <span id={`${id}-about`} class="muted" title={field.description}>
-        {field.description}
+        {field.description.split("`").map((part, index) => (index % 2 ? <code key={index}>{part}</code> : part))}
       </span>
     </div>
   );

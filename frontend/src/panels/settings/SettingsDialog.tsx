@@ -103,7 +103,7 @@ export function SettingsDialog({ run, frame, onClose }: Props) {
             <ClassTable columns={preset.class_fields} classes={classes} onChange={(classes) => change({ classes })} />
           )}
         </div>
-        <footer class="dialog-foot row">
+        <div class="dialog-foot row">
           <p class={task.problem || form.problem ? "spacer problem" : "spacer muted"} role="status">
             {task.problem ?? form.problem ?? loaded ?? "Other settings make a new run; earlier runs stay as they are."}
           </p>
@@ -136,7 +136,7 @@ export function SettingsDialog({ run, frame, onClose }: Props) {
           <button type="submit" class="primary" disabled={task.busy || !preset}>
             Run with these settings
           </button>
-        </footer>
+        </div>
       </form>
     </Dialog>
   );

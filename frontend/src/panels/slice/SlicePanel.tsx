@@ -4,6 +4,7 @@ import { answerTo, useAnswer } from "../../debugger/answers";
 import { adjust, choose, place } from "../../debugger/place";
 import { useTask } from "../../ui/hooks";
 import { clamp } from "../../ui/numbers";
+import { Scroll } from "../../ui/Scroll";
 import { save } from "../export/exporting";
 import { Answer, Empty, NOTHING_YET, ObjectPicker, type PanelProps } from "../inspector/parts";
 import { ChosenRank, useParticles } from "../particles/choice";
@@ -103,12 +104,12 @@ function Slice({ session }: PanelProps) {
       ) : (
         <Answer session={session} answered={{ ...answered, replaying: particles.replaying }}>
           {({ chart, sentence, note }) => (
-            <div class="scroll slice">
+            <Scroll label="The posterior" class="slice">
               <ChartView chart={chart} />
               <p>
                 {sentence} <span class="muted">{note}</span>
               </p>
-            </div>
+            </Scroll>
           )}
         </Answer>
       )}

@@ -1,5 +1,6 @@
 import type { Edges } from "../../api/messages";
 import { useAnswer } from "../../debugger/answers";
+import { Scroll } from "../../ui/Scroll";
 import { Term } from "../../ui/Term";
 import { Empty, type PanelProps, Replaying } from "../inspector/parts";
 import { Matrix } from "./Matrix";
@@ -33,7 +34,7 @@ export function EdgesPanel({ session }: PanelProps) {
           </span>
         )}
       </div>
-      <div class="scroll">
+      <Scroll label="Who rests on whom">
         <Matrix session={session} view={view} exact={mayHaveExact ? exact : undefined} canAsk={canAsk} />
         <Replaying frames={replaying} />
         {canAsk && (
@@ -43,7 +44,7 @@ export function EdgesPanel({ session }: PanelProps) {
               : fresh && `${problem ?? value?.sentence} Click a cell to ask why.`}
           </p>
         )}
-      </div>
+      </Scroll>
     </>
   );
 }

@@ -94,14 +94,14 @@ export function Matrix({ session, view, exact, canAsk }: Props) {
                   {canAsk ? (
                     <button
                       type="button"
-                      aria-label={`${words}. Why?`}
+                      title={`${words}. Why?`}
                       tabIndex={child === children[0] && parent === parents[0] ? 0 : -1}
                       onClick={(event) => {
                         event.stopPropagation();
                         choose({ tab: "why", why: "edge", select: child.name, on: parent.name });
                       }}
                     >
-                      {figures}
+                      <span aria-hidden="true">{figures}</span>
                     </button>
                   ) : (
                     figures

@@ -3,14 +3,14 @@ import type { FrameView } from "../../api/messages";
 import { choose, place } from "../../debugger/place";
 import type { Session } from "../../debugger/session";
 import { useSize } from "../../ui/hooks";
-import { clamp, percent } from "../../ui/numbers";
+import { chance, clamp, percent } from "../../ui/numbers";
 import { Term } from "../../ui/Term";
 import { TreeFigure } from "./TreeFigure";
 import "./structures.css";
 
 const HEADING_PIXELS = 26;
 // Below the least a tree cannot be read, so the list scrolls. Only an unusually large tree goes below the usual.
-const SCALE = { least: 0.5, usual: 0.95, most: 1.3 };
+const SCALE = { least: 0.6, abridged: 0.85, usual: 0.95, most: 1.3 };
 
 export function whyEmpty(view?: FrameView): string | undefined {
   if (!view?.filtered) return "Waiting for the filter to reach this frame.";
@@ -36,13 +36,20 @@ function Trees({ session, view }: { session: Session; view: FrameView }) {
   const columns = Array.from({ length: slots }, (_, index) => index + 1).reduce((best, other) =>
     scaleIn(other) > scaleIn(best) ? other : best,
   );
-  const grid = {
+  const even = {
     gridTemplateColumns: `repeat(${columns}, minmax(${SCALE.least * room.width}px, 1fr))`,
     gridTemplateRows: `repeat(${Math.ceil(slots / columns)}, minmax(${SCALE.least * room.height + HEADING_PIXELS}px, 1fr))`,
   };
+  // Abridged trees are of very different heights, so each takes what it needs.
+  const isAbridged = view.trees.some(
+    ({ is_difference, layout }) => is_difference || layout.nodes.some(({ name }) => !name),
+  );
+  const scale = isAbridged
+    ? clamp((size.width - 20) / room.width, SCALE.abridged, SCALE.usual)
+    : clamp(scaleIn(columns), SCALE.usual, SCALE.most);
   return (
-    <div ref={element} class="trees scroll" style={grid}>
-      {view.trees.map(({ rank, probability, layout }) => (
+    <div ref={element} class={isAbridged ? "trees scroll abridged" : "trees scroll"} style={isAbridged ? {} : even}>
+      {view.trees.map(({ rank, probability, layout, is_difference }) => (
         <button
           key={rank}
           type="button"
@@ -52,10 +59,15 @@ function Trees({ session, view }: { session: Session; view: FrameView }) {
           onClick={() => choose({ structure: place.structure.value === rank ? null : rank })}
         >
           <span class="row">
-            <b>{percent(probability)}</b>
+            <b>{chance(probability)}</b>
             <span class="share" style={{ "--share": probability }} />
           </span>
-          <TreeFigure session={session} layout={layout} scale={clamp(scaleIn(columns), SCALE.usual, SCALE.most)} />
+          {is_difference && (
+            <small class="muted">
+              <Term name="Where it differs" />
+            </small>
+          )}
+          <TreeFigure session={session} layout={layout} scale={scale} />
         </button>
       ))}
     </div>

@@ -5,7 +5,8 @@ import type { Session } from "../../debugger/session";
 const MARGIN = 3;
 
 export function TreeFigure({ session, layout, scale }: { session: Session; layout: Layout; scale: number }) {
-  const nodeProps = (name: string) => ({ ...standsFor(session, name), onClick: undefined });
+  // The node that stands for several objects has no name.
+  const nodeProps = (name: string) => (name ? { ...standsFor(session, name), onClick: undefined } : {});
   return <LaidTree layout={layout} scale={scale} relation="on" nodeProps={nodeProps} />;
 }
 
@@ -28,7 +29,7 @@ export function LaidTree({ layout, scale, relation, nodeProps }: Props) {
       aria-label={layout.edges.map(({ child, parent }) => `${label(child)} ${relation} ${label(parent)}`).join(", ")}
       viewBox={`${-MARGIN} ${-MARGIN} ${width} ${height}`}
       preserveAspectRatio="xMinYMin"
-      style={{ maxWidth: `${scale * width}px`, maxHeight: `${scale * height}px` }}
+      style={{ "--width": `${scale * width}px`, maxHeight: `${scale * height}px` }}
     >
       {layout.edges.map(({ child, curve: [start, ...controls], arrow }) => (
         <g key={child} class="edge">

@@ -38,10 +38,10 @@ function FrameField({ session, player }: Props) {
 function Computation({ session, player }: Props) {
   const { done, running } = session.progress.value;
   const total = session.info.frames.length;
-  if (done >= total && !running) return <span class="muted">{count(total, "frame")} filtered</span>;
+  if (done >= total && !running) return <span class="computation clip muted">{count(total, "frame")} filtered</span>;
   return (
-    <div class="row">
-      <span class="muted">
+    <div class="computation row">
+      <span class="clip muted">
         {running ? "Filtering" : "Stopped at"} {done.toLocaleString("en")} of {total.toLocaleString("en")}
       </span>
       <progress max={total} value={done} aria-label="Frames filtered" />

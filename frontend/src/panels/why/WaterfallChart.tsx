@@ -2,6 +2,7 @@ import type { Waterfall } from "../../api/messages";
 import { standsFor } from "../../debugger/pointing";
 import type { Session } from "../../debugger/session";
 import { clamp, signed } from "../../ui/numbers";
+import { Scroll } from "../../ui/Scroll";
 import { Term } from "../../ui/Term";
 
 interface Props {
@@ -32,7 +33,7 @@ export function WaterfallChart({ session, waterfall: { terms, total, sentence, c
     </td>
   );
   return (
-    <div class="scroll">
+    <Scroll label="Terms">
       <p class="sentence">{sentence}</p>
       <table class="grid waterfall" aria-label="Terms">
         <tbody>
@@ -67,6 +68,6 @@ export function WaterfallChart({ session, waterfall: { terms, total, sentence, c
         </tfoot>
       </table>
       {caveat && <p class="note">{caveat}</p>}
-    </div>
+    </Scroll>
   );
 }
