@@ -13,7 +13,9 @@ from scenescope.errors import UserError
 
 
 def evaluate(
-    dataset: Annotated[Path, typer.Argument(help="A folder of scenes that have ground truth, or one such scene.")],
+    dataset: Annotated[
+        Path, typer.Argument(metavar="DATASET", help="A folder of scenes that have ground truth, or one such scene.")
+    ],
     detections: options.Detections = None,
     settings: Annotated[
         list[str] | None,

@@ -36,8 +36,12 @@ def export(
     ] = None,
     move: Annotated[int | None, typer.Option(metavar="N", help="After this single move of that stage.")] = None,
     stages: Annotated[bool, typer.Option("--stages", help="Stage by stage: a video, or panels side by side.")] = False,
-    fps: Annotated[float | None, typer.Option(help="A video's pictures a second. By default, real time.")] = None,
-    scale: Annotated[float | None, typer.Option(help="At 1, the camera view is 640 pixels wide.")] = None,
+    fps: Annotated[
+        float | None, typer.Option(metavar="RATE", help="A video's pictures a second. By default, real time.")
+    ] = None,
+    scale: Annotated[
+        float | None, typer.Option(metavar="FACTOR", help="At 1, the camera view is 640 pixels wide.")
+    ] = None,
     caption: Annotated[bool, typer.Option(help="The frame and the stage, in a video's corner.")] = True,
     mode: Annotated[Mode, typer.Option(help="The mean, the mean over a cloud of particles, or one.")] = View.mode,
     layers: Annotated[str | None, typer.Option(metavar="A,B", help=_LAYERS_HELP)] = None,

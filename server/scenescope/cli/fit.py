@@ -11,7 +11,7 @@ from scenescope.cli import options
 
 
 def fit(
-    dataset: Annotated[Path, typer.Argument(help="A folder of scenes, or one scene.")],
+    dataset: Annotated[Path, typer.Argument(metavar="DATASET", help="A folder of scenes, or one scene.")],
     out: Annotated[Path, typer.Option(metavar="SETTINGS_FILE", help="What to write, for --settings: YAML or .json.")],
     detections: options.Detections = None,
     scenes: Annotated[str, typer.Option(metavar="48,49", help="Fit on only these scenes.", show_default=False)] = "",

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 grammar = typer.Typer(help="Learn a grammar of rooms, and parse rooms into labelled hierarchies.", no_args_is_help=True)
 
-Rooms = Annotated[list[Path], typer.Argument(metavar="ROOM...", help="Scene files, glTF, GLB, COLLADA or OBJ.")]
+Rooms = Annotated[list[Path], typer.Argument(metavar="ROOM", help="Scene files, glTF, GLB, COLLADA or OBJ.")]
 Terms = Annotated[str, typer.Option(metavar="default|slides", help="What measures best, or the slides' own terms.")]
 _METHODS = "shape|flat|hierarchy"
 

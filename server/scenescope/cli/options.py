@@ -12,7 +12,7 @@ SettingsFile = Annotated[
 ]
 Particles = Annotated[int | None, typer.Option(metavar="N", help="How many particles stand for the belief.")]
 Sweeps = Annotated[
-    int | None, typer.Option(metavar="N", help="Rounds of moves after each frame, for the preset thesis.")
+    int | None, typer.Option(metavar="N", help="Rounds after each frame: of settling contacts, or the thesis's moves.")
 ]
 RoomScale = Annotated[
     float | None, typer.Option("--room-scale", metavar="FACTOR", help="Multiplies a glTF, COLLADA or OBJ room's size.")

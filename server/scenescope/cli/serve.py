@@ -8,12 +8,12 @@ import typer
 
 def serve(
     paths: Annotated[
-        list[Path] | None, typer.Argument(metavar="[PATH]...", help="Scenes, runs, or folders that hold them.")
+        list[Path] | None, typer.Argument(metavar="PATH", help="Scenes, runs, or folders that hold them.")
     ] = None,
     detections: Annotated[Path | None, typer.Option(metavar="FILE", help="A results file for the scenes.")] = None,
-    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
+    host: Annotated[str, typer.Option(metavar="ADDRESS", help="The address to listen on.")] = "127.0.0.1",
     port: Annotated[
-        int | None, typer.Option(min=0, max=65535, help="By default 8000, or a free one if that is busy.")
+        int | None, typer.Option(metavar="N", min=0, max=65535, help="By default 8000, or a free one if that is busy.")
     ] = None,
     workspace: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Where runs and dropped files go; by default ~/.scenescope.")

@@ -8,11 +8,16 @@ import typer
 
 
 def simulate(
-    out: Annotated[Path, typer.Option(help="A new or empty folder, or one that holds an earlier simulation.")],
+    out: Annotated[
+        Path, typer.Option(metavar="DIR", help="A new or empty folder, or one that holds an earlier simulation.")
+    ],
     scene_file: Annotated[
-        Path | None, typer.Argument(help="A scripted scene. Objects without a place are drawn from the prior.")
+        Path | None,
+        typer.Argument(
+            metavar="SCENE_FILE", help="A scripted scene. Objects without a place are drawn from the prior."
+        ),
     ] = None,
-    seed: Annotated[int, typer.Option(min=0, help="The same seed gives the same result.")] = 0,
+    seed: Annotated[int, typer.Option(metavar="S", min=0, help="The same seed gives the same result.")] = 0,
     images: Annotated[bool, typer.Option(help="Render the frames, which needs OSMesa or EGL.")] = True,
 ) -> None:
     """Simulate a scene and a noisy detector, as a folder that `track` and `serve` open."""

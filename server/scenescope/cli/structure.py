@@ -9,14 +9,16 @@ import typer
 
 
 def structure(
-    scene_file: Annotated[Path, typer.Argument(help="A scene file in which every object has a pose.")],
+    scene_file: Annotated[
+        Path, typer.Argument(metavar="SCENE_FILE", help="A scene file in which every object has a pose.")
+    ],
     method: Annotated[
         Literal["exact", "rjmcmc"], typer.Option(help="Sum over every tree, or run the thesis's sampler.")
     ] = "exact",
-    particles: Annotated[int, typer.Option(min=1, help="Independent chains, for rjmcmc.")] = 10_000,
-    sweeps: Annotated[int, typer.Option(min=0, help="Rounds of moves in each chain, for rjmcmc.")] = 200,
-    seed: Annotated[int, typer.Option(min=0, help="The same seed gives the same result.")] = 0,
-    top: Annotated[int, typer.Option(min=1, max=100, help="How many of the likeliest trees to list.")] = 5,
+    particles: Annotated[int, typer.Option(metavar="N", min=1, help="Independent chains, for rjmcmc.")] = 10_000,
+    sweeps: Annotated[int, typer.Option(metavar="N", min=0, help="Rounds of moves in each chain, for rjmcmc.")] = 200,
+    seed: Annotated[int, typer.Option(metavar="S", min=0, help="The same seed gives the same result.")] = 0,
+    top: Annotated[int, typer.Option(metavar="N", min=1, max=100, help="How many of the likeliest trees to list.")] = 5,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON instead of tables.")] = False,
 ) -> None:
     """Infer what rests on what, given the poses in a scene file."""

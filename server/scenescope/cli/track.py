@@ -10,7 +10,9 @@ from scenescope.cli import options
 
 
 def track(
-    scene: Annotated[Path, typer.Argument(help="A scene file, or data: BOP, DOPE, FoundationPose, TUM, CSV, a bag.")],
+    scene: Annotated[
+        Path, typer.Argument(metavar="SCENE", help="A scene file, or data: BOP, DOPE, FoundationPose, TUM, CSV, a bag.")
+    ],
     out: Annotated[Path, typer.Option(metavar="DIR", help="Gets poses.csv, structure.jsonl and the run.")],
     detections: options.Detections = None,
     preset: options.Preset = None,
