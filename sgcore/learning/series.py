@@ -12,8 +12,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from scipy.linalg.lapack import dpttrf, dpttrs
-from scipy.optimize import minimize
+import scipy
 
 from sgcore.arrays import Floats, Ints, log_sum_exp
 from sgcore.model.default.detector import WIDENINGS
@@ -82,10 +81,12 @@ class _Solution:
         self._fresh = 1 / (scales * (1 - kept**2))
         self._diagonal = self._fresh + np.append((self._fresh * kept**2)[1:], 0) + precisions
         self._beside = -(self._fresh * kept)[1:]
-        self._pivots, factor, _ = dpttrf(self._diagonal, self._beside)
+        self._pivots, factor, _ = scipy.linalg.lapack.dpttrf(self._diagonal, self._beside)
 
         columns = np.column_stack([np.ones(len(precisions)), series.errors])
-        whitened = precisions[:, None] * (columns - dpttrs(self._pivots, factor, precisions[:, None] * columns)[0])
+        whitened = precisions[:, None] * (
+            columns - scipy.linalg.lapack.dpttrs(self._pivots, factor, precisions[:, None] * columns)[0]
+        )
         totals = series.totals(whitened)
         self._evidence = np.maximum(totals[:, 0], 1e-12)
         self.constants, self.constant_variances = totals[:, 1:] / self._evidence[:, None], 1 / self._evidence
@@ -100,7 +101,7 @@ class _Solution:
 
     def left_out(self) -> tuple[Floats, Floats]:
         """Each row's error from what all other rows predict, and that prediction's variance."""
-        backwards = dpttrf(self._diagonal[::-1], self._beside[::-1])[0][::-1]
+        backwards = scipy.linalg.lapack.dpttrf(self._diagonal[::-1], self._beside[::-1])[0][::-1]
         inverse = self.precisions - self.precisions**2 / (self._pivots + backwards - self._diagonal)
         inverse = np.maximum(inverse - self._ones**2 / self._evidence[self.series.tracks], 1e-9 * self.precisions)
         return self._whitened / inverse[:, None], np.maximum(1 / inverse - 1 / self.precisions, 0)
@@ -117,7 +118,9 @@ def _with_likeliest_drift(series: Series, split: Split, precisions: Floats) -> S
 
     bounds = [(np.log(_LEAST), 1.0), tuple(np.log(_DRIFT_SECONDS))]
     start = np.log([split.drift, split.drift_seconds])
-    return trial(minimize(cost, start, method="L-BFGS-B", bounds=bounds, options={"ftol": 1e-6, "eps": 1e-5}).x)
+    return trial(
+        scipy.optimize.minimize(cost, start, method="L-BFGS-B", bounds=bounds, options={"ftol": 1e-6, "eps": 1e-5}).x
+    )
 
 
 def _with_likelier_noise(series: Series, split: Split, solution: _Solution, usual: Floats) -> tuple[Split, Floats]:

@@ -1,7 +1,7 @@
 """Elementary log densities and their samplers. Rotations' densities are against the Haar measure of mass π²."""
 
 import numpy as np
-from scipy.special import i0e, i1e
+import scipy
 
 from sgcore.arrays import Floats, dot, unit
 from sgcore.geometry import quaternion
@@ -17,7 +17,7 @@ def log_normal(distance_squared: Floats, sigma: Scale, dimensions: int) -> Float
 
 
 def log_von_mises(angle: Floats, kappa: float) -> Floats:
-    return -2 * kappa * np.sin(angle / 2) ** 2 - np.log(2 * np.pi * i0e(kappa))
+    return -2 * kappa * np.sin(angle / 2) ** 2 - np.log(2 * np.pi * scipy.special.i0e(kappa))
 
 
 def log_vmf_direction(chord_squared: Floats, kappa: float) -> Floats:
@@ -29,7 +29,7 @@ def log_vmf_rotation(wxyz: Floats, mean: Floats, kappa: Scale) -> Floats:
     """Von Mises–Fisher on S³, summed over q and −q."""
     cosine = np.abs(dot(wxyz, mean))
     far_side = np.log1p(np.exp(np.maximum(-2 * kappa * cosine, -40)))  # clamped, as underflow is slow
-    return kappa * (cosine - 1) + far_side + np.log(kappa / (4 * np.pi**2 * i1e(kappa)))
+    return kappa * (cosine - 1) + far_side + np.log(kappa / (4 * np.pi**2 * scipy.special.i1e(kappa)))
 
 
 def log_pose_noise(poses: Pose, mean: Pose, sigma: Scale, kappa: Scale) -> Floats:

@@ -16,6 +16,12 @@ def test_nothing_slow_is_imported_before_it_is_needed():
     assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == ""
 
 
+def test_the_server_starts_without_scipys_slow_parts():
+    """Modules on its path write `import scipy`, which loads each part when it is first used."""
+    program = "import sys, scenescope.api.app; print(*{'scipy.special', 'scipy.linalg', 'sklearn'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == ""
+
+
 def test_stepping_agrees_with_tracking(tmp_path):
     run = scenescope.track(stack_sequence(5), tmp_path, seed=2, sweeps=1)
     steps = list(scenescope.step(stack_sequence(5), seed=2, sweeps=1))

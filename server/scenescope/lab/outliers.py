@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
-from scipy.special import expit
+import scipy
 
 from scenescope.figures.chart import BLUE, GREEN, ORANGE, PINK, RED, Axis, Chart, Mark, bars, chart, line, vertical
 from scenescope.lab.cubes import BOUNDS, CM, SIGMA_INLIER, raised
@@ -94,7 +94,7 @@ def jump(
         known = _outlier_odds(settings, jumps)
         # The odds only grow with the jump, so the last of them stands for the rest of the axis.
         label = f"walk {settings.sigma_walk / CM:.3g} cm"
-        curves.append((np.append(jumps, 1e3), expit(np.append(known, known[-1])), label, colour))
+        curves.append((np.append(jumps, 1e3), scipy.special.expit(np.append(known, known[-1])), label, colour))
         even = even_odds(partial(_outlier_odds, settings), jumps, known)
         facts.append(Fact(f"even_odds_{name}_cm", f"Even odds, {label}", even, "cm"))
 

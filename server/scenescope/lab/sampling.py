@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
-from scipy.special import bdtr, bdtrc, expit
+import scipy
 
 from scenescope.figures.chart import BLUE, GREEN, MUTED, ORANGE, Axis, band, chart, dots, horizontal, line
 from scenescope.lab.cubes import CM, FLOATING, SIGMA_SLACK, graphs_at, prior_of, structures_of
@@ -45,10 +45,10 @@ def sampler(particles: int, sweeps_likely: int, sweeps_any: int, sigma_slack_cm:
     settings, gaps = ThesisSettings(sigma_slack=sigma_slack_cm * CM), sigma_slack_cm * _GAPS
     posterior, fine = structure_posterior(settings, gaps), np.linspace(0, gaps[-1], 100)
     exact, curve = (
-        expit(log_odds_of_contact(posterior)),
-        expit(log_odds_of_contact(structure_posterior(settings, fine))),
+        scipy.special.expit(log_odds_of_contact(posterior)),
+        scipy.special.expit(log_odds_of_contact(structure_posterior(settings, fine))),
     )
-    below = bdtr(np.arange(particles + 1)[:, None], particles, curve)
+    below = scipy.special.bdtr(np.arange(particles + 1)[:, None], particles, curve)
     low, high = ((below < share).sum(0) / particles for share in (0.025, 0.975))
     chance = float(np.sqrt(np.mean(exact * (1 - exact)) / particles))
 
@@ -62,7 +62,9 @@ def sampler(particles: int, sweeps_likely: int, sweeps_any: int, sigma_slack_cm:
         marks.append(dots(gaps, counts[-1] / particles, f"{faces} faces", colour, size))
         errors.append(line(np.arange(1, sweeps + 1), error[1:], f"{faces} faces", colour))
         # Each count is binomial if the chains have mixed; Bonferroni's bound joins the tests.
-        tail = np.minimum(bdtr(counts[-1], particles, exact), bdtrc(counts[-1] - 1, particles, exact))
+        tail = np.minimum(
+            scipy.special.bdtr(counts[-1], particles, exact), scipy.special.bdtrc(counts[-1] - 1, particles, exact)
+        )
         p_value = min(2 * len(gaps) * float(tail.min()), 1.0)
         verdict = "agrees with the enumeration" if p_value > _DOUBT else "differs from the enumeration"
         facts.append(Fact(f"error_{faces}", f"Error, {faces} faces", float(error[-1]), note=verdict))

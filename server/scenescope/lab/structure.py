@@ -3,7 +3,7 @@
 from functools import partial
 
 import numpy as np
-from scipy.special import expit
+import scipy
 
 from scenescope.figures.chart import BLUE, GREEN, MUTED, ORANGE, PINK, RED, Axis, chart, dots, line
 from scenescope.lab.cubes import CM, FLOATING, SIGMA_SLACK, STACKED, STRUCTURES, UPPER, graphs_at, prior_of
@@ -67,7 +67,7 @@ def still(sigma_slack_cm: float, sigma_sliding_cm: float, kappa_slack: float) ->
         gaps = np.union1d(np.linspace(0, min(6 * sigma, widest), 70), np.linspace(0, widest, 21))
         known = _still_odds(settings, gaps)
         even = even_odds(partial(_still_odds, settings), gaps, known)
-        curves.append(line(gaps, expit(known), label, colour))
+        curves.append(line(gaps, scipy.special.expit(known), label, colour))
         odds.append(line(gaps, known, label, colour))
         marks.append(dots([] if even is None else [even], [] if even is None else [0.5], colour=colour, size=7))
         facts.append(Fact(f"even_odds_at_{name}_sigma_cm", f"Even odds, {label}", even, "cm"))
@@ -122,11 +122,11 @@ def moving(sigma_tight_cm: float, sigma_broad_cm: float, sigma_slack_cm: float, 
     for floating, sliding, colour in pairs:
         odds = partial(_moving_odds, (walks[floating], walks[sliding]), sigma_slack_cm, step_cm)
         label = f"floating {walks[floating]:.3g}, sliding {walks[sliding]:.3g} cm"
-        curves.append(line(frames, expit(odds(gaps)), label, colour))
+        curves.append(line(frames, scipy.special.expit(odds(gaps)), label, colour))
         reach = np.linspace(0, 10 * sigma_slack_cm, 41)
         name, even = f"even_odds_{floating}_floating_{sliding}_sliding_cm", even_odds(odds, reach, odds(reach))
         facts.append(Fact(name, label.capitalize(), even, "cm", "the gap at even odds" if even else "never even odds"))
     unmoved = _still_odds(ThesisSettings(sigma_slack=sigma_slack_cm * CM), gaps[::2])
-    curves.append(line(frames[::2], expit(unmoved), "still scene (Fig. 4-1)", MUTED, dashed=True))
+    curves.append(line(frames[::2], scipy.special.expit(unmoved), "still scene (Fig. 4-1)", MUTED, dashed=True))
     title = f"The gap starts at {_START_CM:g} cm and is zero at frame {_START_CM / step_cm:.0f}"
     return Results([chart(title, Axis("Frame", whole=True), CONTACT, curves)], facts)

@@ -1,7 +1,7 @@
 """Whether stated doubt is borne out."""
 
 import numpy as np
-from scipy.special import chdtr
+import scipy
 
 from sgcore.arrays import Bools, Floats, sum_by
 
@@ -15,7 +15,7 @@ def credible_levels(misses: Floats, covariances: Floats) -> Floats:
     For a calibrated belief these are uniform between 0 and 1.
     """
     scaled = np.linalg.solve(covariances + _LEAST_VARIANCE * np.eye(3), misses[..., None])[..., 0]
-    return chdtr(3, np.abs((misses * scaled).sum(1)))
+    return scipy.special.chdtr(3, np.abs((misses * scaled).sum(1)))
 
 
 def reliability(confidences: Floats, are_right: Bools) -> Floats:

@@ -4,8 +4,7 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
-from scipy.spatial.distance import cdist
+import scipy
 
 Points = Sequence[Sequence[float]]
 
@@ -18,7 +17,7 @@ def pairs(truths: Points, estimates: Points, reach: float) -> list[tuple[int, in
         return [(0, 0, math.dist(truths[0], estimates[0]) <= reach)]
     if not truths or not estimates:
         return []
-    distances = cdist(truths, estimates)
+    distances = scipy.spatial.distance.cdist(truths, estimates)
     costs = np.where(distances <= reach, distances, reach * len(truths) + _TIE_BREAK * distances)
-    rows, columns = linear_sum_assignment(costs)
+    rows, columns = scipy.optimize.linear_sum_assignment(costs)
     return list(zip(rows.tolist(), columns.tolist(), (distances[rows, columns] <= reach).tolist(), strict=True))

@@ -8,8 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.spatial import KDTree
-from scipy.spatial.distance import pdist
+import scipy
 
 from sgcore.arrays import Floats, dot
 from sgcore.geometry import quaternion
@@ -36,7 +35,7 @@ class Surface:
     @cached_property
     def diameter(self) -> float:
         """The greatest distance between two of its points."""
-        return float(pdist(self._outline.T).max(initial=0))
+        return float(scipy.spatial.distance.pdist(self._outline.T).max(initial=0))
 
     def corner_error(self, estimates: Pose, truths: Pose) -> Floats:
         """MSSD over the corners of the box, which needs no mesh."""
@@ -69,9 +68,9 @@ class Surface:
         return _average(estimates, truths, self.points)
 
     @cached_property
-    def _tree(self) -> KDTree:
+    def _tree(self) -> "scipy.spatial.KDTree":
         # Cells that are not shrunk to their points answer far queries several times as fast.
-        return KDTree(self.points.T, leafsize=32, compact_nodes=False, balanced_tree=False)
+        return scipy.spatial.KDTree(self.points.T, leafsize=32, compact_nodes=False, balanced_tree=False)
 
     @cached_property
     def _sample(self) -> Floats:

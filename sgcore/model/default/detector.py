@@ -8,7 +8,7 @@ a pose wins by how often and from how many views it is reported.
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import expit
+import scipy
 
 from sgcore.arrays import Bools, Floats, Ints, sum_by
 from sgcore.geometry.pose import Pose
@@ -109,7 +109,10 @@ def judge(
     bad = (p_bad + (P_CLUTTER - p_bad) * all_clutter) * np.exp(pairs.sum_by_particle(log_excuses).clip(-60, 60))
 
     best = np.flatnonzero(ranks_within(log_own, which) == 0)
-    takers, inlier = which[best], expit(log_own[best] - LOG_CLUTTER + np.log((1 - p_bad) / p_bad)[which[best]])
+    takers, inlier = (
+        which[best],
+        scipy.special.expit(log_own[best] - LOG_CLUTTER + np.log((1 - p_bad) / p_bad)[which[best]]),
+    )
     taken, misfit, trust, gain = np.full(count, -1), np.zeros((count, 6)), np.zeros(count), np.zeros((count, 6))
     taken[takers], misfit[takers] = rows[best], residuals[best]
     trust[takers], gain[takers] = inlier * upright[best], inlier[:, None] * gains[best]
@@ -131,7 +134,8 @@ def judge(
         variances=doubts + effective,
         noise=effective,
         trust=trust,
-        unexplained=pairs.best_by_row(upright * expit(log_own - LOG_CLUTTER) * ~is_guessing[which]) < _EXPLAINED,
+        unexplained=pairs.best_by_row(upright * scipy.special.expit(log_own - LOG_CLUTTER) * ~is_guessing[which])
+        < _EXPLAINED,
         escaped=np.bincount(rows, is_aside & is_lost[which], len(owners)) > 0,
     )
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import expit
+import scipy
 
 from sgcore.arrays import Bools, Floats, Ints
 from sgcore.geometry import quaternion
@@ -75,7 +75,7 @@ class Stance:
         x, y, z = apply(rotations, normals).T
         log_odds, gains = table.log_flat(2 + 2 * z, doubts, slack)
         log_odds += log_priors + np.log(table.P_FLAT / (1 - table.P_FLAT))
-        flatness = expit(log_odds)
+        flatness = scipy.special.expit(log_odds)
         heights = apply(outlines, np.where(flatness[:, None] > 0.5, normals, downs))
         radii = np.sqrt(((np.vecdot(solids.outlines, solids.outlines))[owner] - heights**2).max(1))
         return Stance(
@@ -85,7 +85,7 @@ class Stance:
             log_face_priors=log_priors,
             flatness=flatness,
             tilt_noise=np.maximum(1 / (gains * flatness + 1e-9) - doubts, slack**2),
-            levelling=np.maximum(expit(_DECISIVE * log_odds) * (1 - slack**2 * gains), 1e-6),
+            levelling=np.maximum(scipy.special.expit(_DECISIVE * log_odds) * (1 - slack**2 * gains), 1e-6),
             lean_variances=(1 - flatness) * doubts * radii**2,
             depths=heights.max(1),
             radii=radii,

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 
 import numpy as np
-from scipy.special import ndtr
+import scipy
 
 from sgcore.arrays import Bools, Floats, Ints
 from sgcore.geometry import quaternion
@@ -133,7 +133,7 @@ def log_touching(gaps: Floats, variances: Floats) -> Floats:
 
 def log_unsupported(gaps: Floats, variances: Floats) -> Floats:
     """The density of a height above the table for an object that is not on it: hardly ever below."""
-    return np.log((ndtr(gaps / np.sqrt(variances) - 1) + _P_SUNK) / HEADROOM)
+    return np.log((scipy.special.ndtr(gaps / np.sqrt(variances) - 1) + _P_SUNK) / HEADROOM)
 
 
 def find_height(bottoms: Floats, variances: Floats, anchor: tuple[float, float] | None) -> tuple[float, Bools]:
