@@ -8,7 +8,7 @@ NPM := cd frontend && PATH="$(abspath $(BIN)):$$PATH" npm
 INPUTS := pyproject.toml constraints.txt frontend/index.html frontend/package-lock.json \
 	$(shell find frontend/src -type f ! -name messages.ts)
 
-.PHONY: run test lint wheel schema scenes gallery constraints
+.PHONY: run test lint benchmark wheel schema scenes gallery constraints
 
 run: $(VENV)/.app
 	$(BIN)/scenescope serve $(ARGS)
@@ -22,6 +22,9 @@ lint: $(VENV)/.dev frontend/node_modules/.package-lock.json
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 	$(NPM) run check
+
+benchmark: $(VENV)/.dev
+	$(BIN)/python -m benchmarks $(wildcard ../shared) $(ARGS)
 
 wheel: $(VENV)/.dev
 	$(BIN)/python -m build --wheel

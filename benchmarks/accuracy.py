@@ -1,27 +1,25 @@
-"""The tables of docs/model.md: `python benchmarks/accuracy.py ../shared [--sets ...] [--methods ...]`.
+"""The tables of docs/model.md: `python -m benchmarks.accuracy ../shared [--sets ...] [--methods ...]`.
 
 Every scene is tracked from a copy that has no ground truth and whose world frame is moved at random, and
 is scored by the data's own tools/score_tracks.py.
 """
 
 import argparse
-import importlib
 import json
-import sys
 import tempfile
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
-from types import ModuleType
 from typing import Any
 
 import numpy as np
-from dope_videos import as_bop
 from scipy.spatial.transform import Rotation
 from scipy.stats import chi2
 
 import scenescope
+from benchmarks.dope_videos import as_bop
+from benchmarks.inputs import tool
 from scenescope.runs.record import Run
 from sgcore.geometry import quaternion
 
@@ -55,12 +53,6 @@ class Case:
     detections: Path
     method: str
     settings: Path | None = None
-
-
-def tool(shared: Path, name: str) -> ModuleType:
-    sys.dont_write_bytecode = True
-    sys.path.insert(0, str(shared / "tools"))
-    return importlib.import_module(name)
 
 
 def blind_copy(scene: Path, folder: Path) -> Path:

@@ -1,4 +1,4 @@
-"""The tables of docs/fit.md: `python benchmarks/fit_accuracy.py ../shared [--sets ...] [--splits ...] [--from ...]`.
+"""The tables of docs/fit.md: `python -m benchmarks.fit_accuracy ../shared [--sets ...] [--splits ...] [--from ...]`.
 
 Each split of the `ycbv` scenes is used both ways. `scenescope fit` is run on a folder that holds one half, and the
 other half is tracked and scored as in accuracy.py.
@@ -14,7 +14,8 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from accuracy import SETS, Case, cases, score
+
+from benchmarks.accuracy import SETS, Case, cases, score
 
 SPLITS = {"halves": (48, 49, 50, 51), "alternate": (48, 50, 53, 58), "outer": (48, 49, 58, 59)}  # and the rest
 MAIN = ("dope", "posecnn", "megapose", "cosypose")

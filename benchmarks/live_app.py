@@ -7,6 +7,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Self
 from urllib.parse import urlencode, urlsplit
 
 from playwright.sync_api import Browser, sync_playwright
@@ -18,11 +19,11 @@ _QUIET = ["--disable-background-networking", "--disable-component-update", "--di
 class Server:
     """`scenescope serve` on a free port of the loopback interface, from its start until the end of a `with` block."""
 
-    def __init__(self, workspace: Path, *arguments: object, port: int = 0) -> None:
+    def __init__(self, workspace: Path, *arguments: object, port: int = 0, stderr: int | None = None) -> None:
         options = ["--workspace", workspace, "--port", port, "--no-browser", *arguments]
         command = [sys.executable, "-c", "from scenescope.cli import main; main()", "serve", *map(str, options)]
         environment = os.environ | {"SCENESCOPE_TOKEN": TOKEN}
-        self.process = subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True)
+        self.process = subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, stderr=stderr, text=True)
         assert self.process.stdout is not None
         with self.process.stdout as output:
             self.link = output.readline().split()[-1]
@@ -31,7 +32,7 @@ class Server:
     def link_to(self, page: str, **parameters: object) -> str:
         return f"{self.link}#/{page}?{urlencode(parameters)}"
 
-    def __enter__(self) -> "Server":
+    def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -44,6 +45,6 @@ def find_chromium() -> str | None:
 
 
 @contextmanager
-def chromium() -> Iterator[Browser]:
+def chromium(*flags: str) -> Iterator[Browser]:
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=find_chromium(), args=_QUIET)
+        yield playwright.chromium.launch(executable_path=find_chromium(), args=[*_QUIET, *flags])

@@ -1,21 +1,12 @@
-"""What `evaluate` costs, as a multiple of the filter alone, and how near its shortcuts are to the plain definitions.
-
-Usage: python benchmarks/evaluation.py SHARED_FOLDER
-"""
+"""How near the scores' shortcuts are to the plain definitions: `python -m benchmarks.metric_accuracy SHARED`."""
 
 import sys
-import tempfile
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 from scipy.spatial import KDTree
-from timing import seconds
 
 import scenescope
-from scenescope.evaluation import estimates
-from scenescope.evaluation.scoring import score_estimates
-from scenescope.sequence import Sequence
 from sgcore.arrays import Floats
 from sgcore.geometry import quaternion
 from sgcore.geometry.camera import Camera
@@ -23,22 +14,8 @@ from sgcore.geometry.pose import Pose
 from sgcore.geometry.shape import Shape
 from sgcore.learning.metrics.poses import Surface
 from sgcore.model import densities
-from sgcore.model.settings import DefaultSettings
 
 CAMERA = Camera(1067, 1067, 320, 240, 640, 480)
-
-
-def report_scoring(sequence: Sequence, frames: int) -> None:
-    cut, said = replace(sequence, frames=sequence.frames[:frames]), list[estimates.Estimates]()
-    filtering = seconds(lambda: said.extend(estimates.of_filter(cut, DefaultSettings())))
-    scoring = seconds(score_estimates, cut, said)
-    print(f"{frames:5} frames: filtering {filtering:5.2f} s, scoring {scoring:5.2f} s, {scoring / filtering:.2f} ×")
-
-
-def report_data_set(root: Path, results: Path) -> None:
-    with tempfile.TemporaryDirectory() as workspace:
-        first, again = (seconds(scenescope.evaluate, root, results, workers=1, workspace=workspace) for _ in range(2))
-    print(f"{results.stem}: {first:.1f} s, and {again:.1f} s when it is all finished, {again / first:.2f} ×")
 
 
 def shortcut_errors(shape: Shape, rng: np.random.Generator) -> Floats:
@@ -72,10 +49,6 @@ def shortcut_errors(shape: Shape, rng: np.random.Generator) -> Floats:
 def main() -> None:
     ycbv = Path(sys.argv[1]) / "data" / "poses" / "ycbv"
     results = ycbv / "results" / "cnos-fastsammegapose_ycbv-test.csv"
-    video = scenescope.open(ycbv / "test" / "000049", ycbv / "results" / "dope_ycbv-test.csv")
-    for frames in (200, 2000):
-        report_scoring(video, frames)
-    report_data_set(ycbv, results)
     scenes = (scenescope.open(folder, results).scene for folder in sorted(ycbv.glob("test/*")))
     shapes, rng = {item.kind: item.shape for scene in scenes for item in scene.objects}, np.random.default_rng(0)
     errors = np.concatenate([shortcut_errors(shape, rng) for shape in shapes.values()])
