@@ -76,6 +76,17 @@ def use_annotations(path, access):
     wire.pack([annotating.sheet_of(annotator, annotator.current()), annotating.picture_of(annotator, 0)])
 
 
+def use_script(path, _):
+    shutil.rmtree(out := path.with_name("out"), ignore_errors=True)
+    check_beliefs(step.belief for step in islice(scenescope.step(scenescope.simulate(out, path, images=False)), 2))
+
+
+def script(folder):
+    """The built-in story, at a tenth of its frames."""
+    text = (Path(scenescope.__file__).parent / "builtin/scripts/story.yaml").read_text()
+    return write(folder / "script.yaml", f"{text}frame_rate: 3\n")
+
+
 @cache
 def _plain_room():
     return read_room(STORED / "rooms-v1/room.gltf")
@@ -202,6 +213,7 @@ INPUTS = {
     "sqlite": Input(bag("foxy", "SQLITE3")),
     "default settings": Input(settings("fitted-settings-1.yaml"), use_settings, "settings.yaml"),
     "thesis settings": Input(settings("thesis-settings-1.yaml"), use_settings, "settings.yaml"),
+    "simulation": Input(script, use_script, "script.yaml"),
     "annotations": Input(stored("annotations-1", "scene.yaml"), use_annotations, "annotations/*"),
     "gltf": Input(lambda folder: rooms.write_gltf(folder / "room.gltf"), use_room),
     "glb": Input(glb, use_room),

@@ -12,7 +12,7 @@ from scenescope.access import Access
 from scenescope.errors import UserError
 from scenescope.runs.header import HEADER, LOGS
 from tests.api.conftest import Client
-from tests.faults.inputs import INPUTS, table, use_annotations, use_settings
+from tests.faults.inputs import INPUTS, table, use_grammar, use_room, use_scene
 from tests.faults.requests import question_kinds, routes
 from tests.faults.watching import watching
 
@@ -80,7 +80,7 @@ def test_no_text_in_any_request_leads_out_of_the_servers_folders(
 
 
 @pytest.mark.parametrize(
-    "name", [name for name, each in INPUTS.items() if each.use not in (use_settings, use_annotations)]
+    "name", [name for name, each in INPUTS.items() if each.use in (use_scene, use_room, use_grammar)]
 )
 def test_no_file_or_folder_of_a_format_is_read_through_a_link_that_leads_out(tmp_path, name):
     sample, inside, outside = INPUTS[name], tmp_path / "inside", tmp_path / "outside"

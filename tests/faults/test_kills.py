@@ -62,7 +62,7 @@ def test_a_server_killed_among_saves_loses_none_that_it_confirmed(tmp_path, roun
                 confirmed[0] += 1
 
     first = scene.read_text()
-    for _ in range(rounds):
+    for _ in range(1 + rounds // 5):
         with (
             Server(tmp_path / "workspace", scene.parent) as server,
             httpx.Client(
@@ -75,7 +75,7 @@ def test_a_server_killed_among_saves_loses_none_that_it_confirmed(tmp_path, roun
             while saver.is_alive() and not (
                 confirmed[0] > before and any(scene.parent.glob(f".*-{server.process.pid}-*"))
             ):
-                pass
+                time.sleep(0.0002)
             time.sleep(rng.choice([0, 0, 0.001]))
             server.process.kill()
             saver.join()

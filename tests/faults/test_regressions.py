@@ -63,3 +63,8 @@ def test_a_grammar_means_the_same_in_any_order_of_its_keys(tmp_path):
     first, second = (scenescope.parse_room(room(5), file) for file in (stored, tmp_path / "turned.json"))
     assert [item.label for item in first.scene.objects] == [item.label for item in second.scene.objects]
     assert first.energy == pytest.approx(second.energy)
+
+
+def test_a_run_with_a_seed_of_128_bits_opens_and_can_be_made_again(app_client, world):
+    run = app_client.post("/api/runs", json={"scene": str(world / "bop/scene.yaml"), "seed": 2**127}).json()
+    assert app_client.post("/api/runs", json=app_client.ask(run, "info")["recipe"] | {"reuse": True}).json() == run

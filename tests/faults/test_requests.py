@@ -77,7 +77,7 @@ def test_a_damaged_log_is_refused_or_can_be_shown(app_client, rounds):
         document = mutated_value(msgpack.unpackb(body, ext_hook=lambda _, data: {"array": listed(data)}), rng)
         try:
             return codec.pack(with_arrays(document))
-        except (ValueError, TypeError, OverflowError):
+        except (ValueError, TypeError, OverflowError, AttributeError):
             return body[:-1]
 
     def listed(data):

@@ -16,6 +16,8 @@ def pack(message: object) -> bytes:
 def _plain(value: object) -> object:
     if isinstance(value, np.ndarray):
         return msgpack.ExtType(FLOAT32_ARRAY, value.astype("<f4").tobytes())
+    if isinstance(value, int):  # of more than 64 bits, as a seed may be
+        return str(value)
     if isinstance(value, Pose):
         return {"wxyz": value.wxyz, "position": value.position}
     return value.item() if isinstance(value, np.generic) else vars(value)
