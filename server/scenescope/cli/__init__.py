@@ -1,5 +1,6 @@
 """The `scenescope` command. Each command's module imports what is slow inside its function."""
 
+import gc
 import io
 import sys
 from importlib.metadata import version
@@ -37,6 +38,7 @@ def _root(
 
 
 def main(arguments: list[str] | None = None) -> None:
+    gc.set_threshold(50_000)  # by default, looking for cycles among what imports and readers make slows them
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a name that the terminal cannot show is no error
     try:
