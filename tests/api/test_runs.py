@@ -23,7 +23,7 @@ def test_the_pages_types_are_in_step_with_the_messages():
 def test_the_form_has_every_setting_of_every_preset(client):
     forms = {form["name"]: form["fields"] for form in client.get("/api/settings").json()}
     for name, preset in PRESETS.items():
-        defaults = {field.name: field.default for field in fields(preset) if field.name != "preset"}
+        defaults = {field.name: field.default for field in fields(preset) if field.name not in ("preset", "classes")}
         assert {field["name"]: field["default"] for field in forms[name]} == defaults
         assert all(field["description"] for field in forms[name])
 
