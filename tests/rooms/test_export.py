@@ -49,6 +49,11 @@ def test_an_export_opens_again_as_it_was(tmp_path, annotated, suffix):
             assert (other.shape.mesh and other.shape.mesh.colour) == (item.shape.mesh and item.shape.mesh.colour)
 
 
+def test_the_folder_of_an_export_opens_as_its_scene_file_and_not_as_its_meshes(tmp_path, annotated):
+    scenescope.export(annotated, tmp_path / "parsed/kitchen.json")
+    assert labels.nodes_of(scenescope.open_room(tmp_path / "parsed")) == labels.nodes_of(annotated)
+
+
 def test_another_library_reads_the_glb_upright_with_its_groups(tmp_path):
     import trimesh
 

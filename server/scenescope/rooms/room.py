@@ -1,5 +1,6 @@
 """Opening a room from a scene file, glTF, GLB, COLLADA or OBJ."""
 
+import re
 import warnings
 from collections.abc import Collection
 from dataclasses import dataclass, replace
@@ -28,6 +29,7 @@ from sgcore.scene import Scene
 
 SUFFIXES = (*SCENE_SUFFIXES, *models.SUFFIXES)
 SCALES = (1e-6, 1e6)
+MESHES_OF_A_SCENE_FILE = re.compile(r"\.meshes-[0-9a-f]{8}\.glb$")
 
 _FAR_OFF = 8  # a room this many times too large or small is refused until its scale is stated
 _CLEARLY_MORE = 0.15  # of the parts must rest on something with z up, to overrule OBJ's custom of y
@@ -81,7 +83,7 @@ def room_for(path: Path, access: Access, labelling: Labelling | None) -> Room:
 def _read(path: Path, access: Access, scale: float | None, up: str | None) -> Room:
     with reading(path):
         if access.check(path).is_dir():
-            path = scene_file_in(path) or _only_model_in(path)
+            path = scene_file_in(path) or _only_room_in(path)
     if labels.is_labels_file(path):
         return _from_labels(path, access, scale, up)
     if path.suffix.lower() in SCENE_SUFFIXES:
@@ -125,8 +127,10 @@ def room_of(scene: Scene, name: str) -> Room:
     )
 
 
-def _only_model_in(folder: Path) -> Path:
+def _only_room_in(folder: Path) -> Path:
     found = sorted(path for path in folder.iterdir() if path.suffix.lower() in models.SUFFIXES)
+    if len(found) == 1 and MESHES_OF_A_SCENE_FILE.search(found[0].name):  # which has the labels and the poses
+        found = [path for path in folder.iterdir() if path.suffix.lower() in SCENE_SUFFIXES]
     if len(found) != 1:
         raise UserError(f"{folder}: this is a folder. Name the rooms in it, as in {folder / '*.json'}.")
     return found[0]

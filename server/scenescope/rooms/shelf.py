@@ -13,11 +13,10 @@ from scenescope.formats import models
 from scenescope.formats.discovery import SCENE_SUFFIXES
 from scenescope.formats.folders import files_in, folders_in
 from scenescope.rooms.labels import is_labels_file
-from scenescope.rooms.room import SUFFIXES
+from scenescope.rooms.room import MESHES_OF_A_SCENE_FILE, SUFFIXES
 
 _DEEPEST = 6
 _HEAD_BYTES = 1 << 14
-_MESHES_OF_A_SCENE_FILE = re.compile(r"\.meshes-[0-9a-f]{8}\.glb$")
 _KEY = re.compile(rb"""\b([a-z_]+)["']?\s*:""")
 _OF_A_VIDEO = {b"camera", b"images", b"detections", b"data", b"simulation"}
 
@@ -53,7 +52,7 @@ def _below(folder: Path, access: Access, depth: int, visited: set[str]) -> Itera
 
 def _recognised(path: Path) -> Found | None:
     if path.suffix.lower() in models.SUFFIXES:
-        return None if _MESHES_OF_A_SCENE_FILE.search(path.name) else Found(path, "room")
+        return None if MESHES_OF_A_SCENE_FILE.search(path.name) else Found(path, "room")
     with suppress(OSError):
         if path.suffix.lower() in SCENE_SUFFIXES and path.is_file():
             with path.open("rb") as file:
