@@ -15,9 +15,11 @@ const titleOf = ({ label, unit }: Scale) => (unit ? `${label} (${unit})` : label
 const widest = ({ ticks }: Scale) => LETTER * Math.max(1, ...ticks.map(({ text }) => text.length));
 
 function layOut(chart: Chart, { width, height }: Size): Frame & { slanted: boolean } {
-  const [left, top] = [widest(chart.y) + 28, 7];
+  const [axis, top] = [widest(chart.y) + 28, 7];
   const right = width - (chart.heat ? widest(chart.heat.scale) + 44 : 14);
-  const slanted = chart.x.named && (widest(chart.x) + 6) * chart.x.ticks.length > right - left;
+  const slanted = chart.x.named && (widest(chart.x) + 6) * chart.x.ticks.length > right - axis;
+  const overhang = 0.87 * LETTER * (chart.x.ticks[0]?.text.length ?? 0) - (right - axis) / chart.x.ticks.length / 2;
+  const left = slanted ? Math.max(axis, overhang) : axis; // the first name slants out to the left
   const bottom = height - 36 - (slanted ? widest(chart.x) / 2 : 0);
   return { x: mapping(chart.x, left, right), y: mapping(chart.y, bottom, top), left, top, right, bottom, slanted };
 }

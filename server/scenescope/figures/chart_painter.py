@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.artist import Artist
@@ -19,6 +20,9 @@ from scenescope.figures.palette import GUIDE_COLOUR, THEMES
 from scenescope.figures.view import Theme
 
 _WIDTH, _HEIGHT = 5.8, 4.1  # of one chart, in inches
+_NAME_INCHES = 0.17  # of an axis, for each of its names
+_MOST_NAMES = 100  # that a chart grows for
+_MOST_SLANTED = 16  # more names than this stand upright
 _KEY_LETTERS = 70  # as many as fit on a line of the key
 
 
@@ -31,7 +35,9 @@ def render_charts(
     rows = math.ceil(len(charts) / columns)
 
     def paint(figure: Figure) -> None:
-        figure.set_size_inches(_WIDTH * columns, _HEIGHT * rows + 0.3 * bool(title))
+        width = max(_WIDTH, *(_room_for(chart.x) + 2.2 for chart in charts))
+        height = max(_HEIGHT, *(_room_for(chart.y) + 1.8 for chart in charts))
+        figure.set_size_inches(width * columns, height * rows + 0.3 * bool(title))
         figure.set_layout_engine("constrained", w_pad=0.1, h_pad=0.08)
         if title:
             figure.suptitle(title, x=0.1 / figure.get_figwidth(), ha="left", weight="bold")
@@ -39,6 +45,10 @@ def render_charts(
             _paint_chart(figure.add_subplot(rows, columns, place + 1), chart, THEMES[theme].ink)
 
     return saved(paint, theme, file_format, None)
+
+
+def _room_for(scale: Scale) -> float:
+    return _NAME_INCHES * min(len(scale.ticks), _MOST_NAMES) * scale.named
 
 
 def _paint_chart(axes: Axes, chart: Chart, ink: str) -> None:
@@ -56,7 +66,10 @@ def _paint_chart(axes: Axes, chart: Chart, ink: str) -> None:
     axes.set(xlim=(chart.x.least, chart.x.most), ylim=(chart.y.least, chart.y.most))
     axes.spines[["top", "right"]].set_visible(False)
     if chart.x.named and max(len(tick.text) + 1 for tick in chart.x.ticks) * len(chart.x.ticks) > _KEY_LETTERS:
-        axes.set_xticklabels([tick.text for tick in chart.x.ticks], rotation=30, ha="right", rotation_mode="anchor")
+        slant: dict[str, Any] = (
+            {"rotation": 30} if len(chart.x.ticks) <= _MOST_SLANTED else {"rotation": 90, "va": "center"}
+        )
+        axes.set_xticklabels([tick.text for tick in chart.x.ticks], ha="right", rotation_mode="anchor", **slant)
     key = {mark.label: artist for mark, artist in zip(chart.marks, painted, strict=True) if mark.label}
     lines = 0
     if key:
