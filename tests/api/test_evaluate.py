@@ -39,3 +39,19 @@ def test_nothing_outside_the_servers_folders_is_read(serve, tmp_path):
         (link := inside.scene(number) / "scene_gt.json").unlink()
         link.symlink_to(outside.scene(number) / "scene_gt.json")
     assert "outside the folders" in news_of(client, "tracking", **allowed)[-1]["problem"]
+
+
+def test_rooms_are_no_data_set_and_completed_scenes_are_one(serve, tmp_path):
+    data, still = (
+        write_data(tmp_path / "all/toy"),
+        "version: 1\nobjects: [{name: a, size: [1, 1, 1], position: [0, 0, 0]}]",
+    )
+    (tmp_path / "all/rooms").mkdir()
+    (tmp_path / "all/rooms/hall.yaml").write_text(still)
+    for number in (1, 2):
+        (folder := tmp_path / f"workspace/scenes/{number}").mkdir(parents=True)
+        (folder / f"video-{number}.yaml").write_text(f"version: 1\ndata: {data.scene(number)}")
+    client = serve(tmp_path / "all")
+    cards = client.get("/api/evaluate/options").json()["datasets"]
+    assert [card["name"] for card in cards] == ["toy/test", "Completed here", "story", "look-alikes"]
+    assert len(client.get("/api/fit/scenes", params={"dataset": cards[1]["path"]}).json()["scenes"]) == 2

@@ -1,6 +1,8 @@
 import { useEffect, useState } from "preact/hooks";
 import { request } from "../api/http";
 import type { FitScene, SceneStanding } from "../api/messages";
+import { withoutFolders } from "../scenes/withoutFolders";
+import { href } from "../shell/route";
 import { messageOf } from "../ui/hooks";
 import { ask, type Dataset, joined, paramsOf } from "./choice";
 
@@ -19,8 +21,8 @@ interface Props {
 function Standing({ standing, isAnnotated }: { standing?: SceneStanding | string; isAnnotated: boolean }) {
   if (typeof standing === "string")
     return (
-      <small class="term problem" title={standing}>
-        unreadable
+      <small class="term problem" title={withoutFolders(standing)}>
+        cannot be read
       </small>
     );
   const has = [standing?.has_truth && "truth", (isAnnotated || standing?.is_annotated) && "annotated"].filter(Boolean);
@@ -50,6 +52,7 @@ function useStandings(scenes: FitScene[] | undefined) {
 export function SceneList({ dataset: { scenes, ticked, params }, verb, advice, annotated = [], onOpen, open }: Props) {
   const standings = useStandings(scenes);
   if (!scenes) return null;
+  const unread = scenes.find(({ name }) => typeof standings[name] === "string");
   const isAll = ticked.length === scenes.length;
   const tick = (names: string[]) =>
     ask({ ...params, scenes: names.length < scenes.length ? joined(names) : undefined });
@@ -100,7 +103,16 @@ export function SceneList({ dataset: { scenes, ticked, params }, verb, advice, a
           </li>
         ))}
       </ul>
-      <p class="muted">{advice}</p>
+      {unread ? (
+        <p class="muted">
+          <a class="link" href={href("preview", paramsOf(unread))}>
+            Open {unread.name}
+          </a>{" "}
+          to see what it needs. Once its questions are answered, it is in the data set “Completed here”.
+        </p>
+      ) : (
+        <p class="muted">{advice}</p>
+      )}
     </>
   );
 }

@@ -3,6 +3,7 @@ import { useState } from "preact/hooks";
 import type { AnnotatedLane, AnnotationSheet, FitScene } from "../api/messages";
 import { change } from "../datasets/choice";
 import { Picture } from "../paint/Picture";
+import { withoutFolders } from "../scenes/withoutFolders";
 import { useShortcuts } from "../shell/keys";
 import { route } from "../shell/route";
 import { IconButton } from "../ui/Icon";
@@ -20,7 +21,7 @@ export function Annotation({ scene, onSaved }: { scene: FitScene; onSaved(): voi
     <div class="panel empty">
       {editor.problem ? (
         <p class="problem" role="alert">
-          {editor.problem}
+          {withoutFolders(editor.problem)}
         </p>
       ) : (
         <>

@@ -21,6 +21,7 @@ function Change({ row, metric }: { row: ComparedRow; metric: Metric }) {
     <td>
       <span class="muted">{written(before, metric)} → </span>
       <span class={verdict} title={verdict}>
+        {verdict === "worse" && <small>▾ </small>}
         {written(after, metric)}
       </span>
     </td>

@@ -40,7 +40,7 @@ function Facts({ preview }: { preview: Preview }) {
       )}
       <dt>Frames</dt>
       <dd>
-        {preview.frames.toLocaleString("en")}, with {count(preview.images, "image")}
+        {preview.frames.toLocaleString("en")}, with {preview.images ? count(preview.images, "image") : "no images"}
       </dd>
       <dt>Ground truth</dt>
       <dd>{preview.has_truth ? "Yes" : "None"}</dd>

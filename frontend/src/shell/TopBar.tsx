@@ -42,24 +42,28 @@ function Sections() {
 function KeyList({ onClose }: { onClose(): void }) {
   return (
     <Dialog title="Keys" wide onClose={onClose}>
-      <dl class="dialog-body key-list">
+      <div class="dialog-body key-list">
         {shortcutGroups.value
+          .filter((group) => group.current.length > 0)
           .toSorted((a, b) => b.current.length - a.current.length)
-          .flatMap((group) => group.current)
-          .map(({ key, does }) => (
-            <div key={key} class="row">
-              <dt>
-                {key
-                  .replace(/^[A-Z]$/, (letter) => `Shift+${letter.toLowerCase()}`)
-                  .split(/(?<=Shift)\+/)
-                  .map((part) => (
-                    <kbd key={part}>{KEY_NAMES[part] ?? part}</kbd>
-                  ))}
-              </dt>
-              <dd>{does}</dd>
-            </div>
+          .map((group) => (
+            <dl key={group}>
+              {group.current.map(({ key, does }) => (
+                <div key={key} class="row">
+                  <dt>
+                    {key
+                      .replace(/^[A-Z]$/, (letter) => `Shift+${letter.toLowerCase()}`)
+                      .split(/(?<=Shift)\+/)
+                      .map((part) => (
+                        <kbd key={part}>{KEY_NAMES[part] ?? part}</kbd>
+                      ))}
+                  </dt>
+                  <dd>{does}</dd>
+                </div>
+              ))}
+            </dl>
           ))}
-      </dl>
+      </div>
     </Dialog>
   );
 }

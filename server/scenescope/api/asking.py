@@ -14,6 +14,7 @@ from scenescope.formats.scene_file import name_of, validated
 from scenescope.formats.scene_writer import write_lines
 
 FOLDER = "scenes"  # of the workspace
+HEADING = "Completed here"  # over the scenes in it
 
 
 def questions(library: Library, scene: Path, detections: Path | None) -> Questions | None:

@@ -43,7 +43,8 @@ class _Charts:
             Plot(
                 "Sample size",
                 "particles",
-                "The effective sample size: how many equal particles the weighted ones are worth, before resampling.",
+                "The effective sample size: how many equal particles the weighted ones are worth, before resampling. "
+                "Under the default preset it is the mean over objects, and near 1 is usual: one story prevails.",
                 True,
                 [Curve("", self._least(recorded.sample_size))],
             ),

@@ -8,7 +8,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Body, Response
 
-from scenescope.api import evaluating, long_work
+from scenescope.api import asking, evaluating, long_work
 from scenescope.api.evaluating import DatasetCard, EvaluateOptions, EvaluateRequest
 from scenescope.api.library import Library
 from scenescope.api.messages import Place
@@ -19,6 +19,9 @@ from scenescope.formats.folders import files_in
 from sgcore.presets import PRESETS
 
 router = APIRouter()
+
+_VAGUE_NAMES = ("test", "train", "val", "data", "poses")  # such a folder goes by its parent's name too
+_SAMPLED = 3  # of a folder's scenes, to tell whether it holds videos
 
 
 @router.get("/evaluate/options")
@@ -64,16 +67,26 @@ def _datasets(library: Library) -> list[DatasetCard]:
     """Scenes that share a folder are one data set, if that folder may be read. The user's own come first."""
     groups: dict[Path, list[FoundScene]] = defaultdict(list)
     for scene in sorted(library.scenes(), key=lambda each: each.path.resolve() in library.builtin):
-        if scene.path.resolve() not in library.builtin or (outline(scene.path).frames or 0) > 1:
-            is_shared = library.access.allows(scene.path.parent) and scene.path.parent != library.workspace
-            groups[scene.path.parent if is_shared else scene.path].append(scene)
+        groups[_folder_of(scene.path, library)].append(scene)
     cards, names = [], Counter(folder.name for folder in groups)
     for folder, scenes in groups.items():
         is_given = any(folder.is_relative_to(path) for path in library.paths)
         files = [library.detections] if library.detections and is_given else []
         files += [file for scene in scenes for file in scene.results if file.is_file()]
+        if not files and all(outline(scene.path, library.access).frames == 1 for scene in scenes[:_SAMPLED]):
+            continue  # stills, such as rooms
         detectors = [Place(file.stem, str(file)) for file in dict.fromkeys(file.resolve() for file in files)]
-        is_plain = names[folder.name] == 1 and not folder.name.startswith(("test", "train", "val"))
+        is_plain = names[folder.name] == 1 and not folder.name.startswith(_VAGUE_NAMES)
         name = folder.name if is_plain else "/".join(folder.parts[-2:])
+        if folder == library.workspace / asking.FOLDER:
+            name = asking.HEADING
+        elif folder.parent == library.workspace / "uploads":
+            name = f"Dropped: {scenes[0].name}"
         cards.append(DatasetCard(name, str(folder), len(scenes), detectors))
     return cards
+
+
+def _folder_of(scene: Path, library: Library) -> Path:
+    if scene.is_relative_to(completed := library.workspace / asking.FOLDER):
+        return completed
+    return scene.parent if library.access.allows(scene.parent) and scene.parent != library.workspace else scene

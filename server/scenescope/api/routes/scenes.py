@@ -77,6 +77,6 @@ def landing(context: Context) -> Landing:
 
 
 def _location(scene: Path, workspace: Path) -> str:
-    headings = {"uploads": "Dropped", asking.FOLDER: "Completed here"}
+    headings = {"uploads": "Dropped", asking.FOLDER: asking.HEADING}
     inside = (heading for name, heading in headings.items() if scene.is_relative_to(workspace / name))
     return next(inside, "/".join(scene.parent.parts[1:][-2:]))
