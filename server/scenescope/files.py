@@ -12,6 +12,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 Location = str | os.PathLike[str]  # a path, as a caller may give it
+DEFAULT_WORKSPACE = Path("~/.scenescope")
 
 _MACHINE = f"{zlib.crc32(os.fsencode(socket.gethostname())):08x}"
 _SCRATCH = re.compile(r"\.scenescope-(?P<machine>[0-9a-f]{8})-(?P<process>[0-9]{1,9})-[0-9a-f]{8}\.partial")

@@ -5,7 +5,6 @@ import numpy as np
 from sgcore.arrays import Bools, Floats, Ints
 from sgcore.grammar.boxes import Boxes
 
-OUTLINE = 4
 RELATION = 4
 SHAPE_FEATURES = 14
 ALL_FEATURES = 97
@@ -13,7 +12,7 @@ _LEAST_ANGLE = 0.05  # smaller ones say how a file was made, not what a thing is
 
 
 def outlines(boxes: Boxes) -> Floats:
-    """(OUTLINE, N): log sizes, and the height above the floor."""
+    """(4, N): log sizes, and the height above the floor."""
     return np.vstack([np.log(boxes.size), boxes.low[2]])
 
 

@@ -25,7 +25,7 @@ class Rule:
     alone: int  # how often the anchor was the only child
     members: Histograms  # cardinality
     usual: Mapping[str, float]  # each member's mean count, anywhere in the rooms that use this rule
-    outlines: Floats  # geometry: (OUTLINE, M), of the nodes that used it
+    outlines: Floats  # geometry: (4, M), of the nodes that used it
     relations: Floats  # space: (RELATION, R), from a member to its anchor
     related: tuple[str, ...]  # (R,): those members' labels
 
@@ -45,7 +45,7 @@ class RoomType:
 class Grammar:
     method: Method
     terms: Terms
-    terminals: tuple[str, ...]  # the labels of things that have no named parts
+    terminals: tuple[str, ...]  # sorted: the labels of things that have no named parts
     nodes: Mapping[str, int]  # for every label, how many nodes had it
     top_level: Mapping[str, int]  # and how many of those were in no group
     room_types: tuple[RoomType, ...]

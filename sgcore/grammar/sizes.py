@@ -25,7 +25,7 @@ _AT_ONCE = 32
 
 @dataclass(frozen=True, eq=False)
 class Sizes:
-    outlines: Floats  # (OUTLINE, M), in the order of their labels
+    outlines: Floats  # (4, M), in the order of their labels
     counts: Ints  # (labels,)
     weights: Floats  # (M,): eight like drawers in one room are not eight witnesses
     mixing: Floats  # (KERNELS, labels)

@@ -7,12 +7,12 @@ from typing import BinaryIO
 
 from scenescope.access import Access
 from scenescope.api.messages import Place
-from scenescope.api.server import DEFAULT_WORKSPACE
 from scenescope.batch import STORE, Batch
 from scenescope.errors import UserError
-from scenescope.evaluation.figure import rendered
 from scenescope.evaluation.report import Evaluation, StructureTest
 from scenescope.figures.chart import Chart
+from scenescope.figures.chart_files import rendered
+from scenescope.files import DEFAULT_WORKSPACE
 from scenescope.formats.dataset import Dataset, open_dataset
 from scenescope.progress import Progress
 

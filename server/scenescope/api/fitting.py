@@ -7,9 +7,9 @@ from typing import BinaryIO, Literal
 
 from scenescope.access import Access
 from scenescope.api.messages import SettingValues
-from scenescope.api.server import DEFAULT_WORKSPACE
-from scenescope.evaluation.figure import rendered
 from scenescope.figures.chart import Chart
+from scenescope.figures.chart_files import rendered
+from scenescope.files import DEFAULT_WORKSPACE
 from scenescope.fitting import charts
 from scenescope.fitting.comparison import FitComparison, compare
 from scenescope.fitting.evidence import Basis

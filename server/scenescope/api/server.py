@@ -14,10 +14,9 @@ from urllib.parse import quote
 
 from scenescope.api.worker import Workers
 from scenescope.errors import UserError
-from scenescope.files import sweep
+from scenescope.files import DEFAULT_WORKSPACE, sweep
 
 DEFAULT_HOST, DEFAULT_PORT = "127.0.0.1", 8000
-DEFAULT_WORKSPACE = Path("~/.scenescope")
 _LONGEST_QUESTION = 1 << 16  # bytes
 
 

@@ -44,7 +44,7 @@ def evaluate(
     Finished work is kept, so an interrupted command goes on where it stopped. If a scene cannot be scored,
     the others are, and the exit status is 3.
     """
-    from scenescope.evaluation.figure import check_figure, save_figure
+    from scenescope.figures.chart_files import check_figure, save_figure
     from scenescope.wording import counted
 
     if figure is not None:

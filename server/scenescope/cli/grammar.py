@@ -105,7 +105,7 @@ def evaluate(
     up: options.Up = None,
 ) -> None:
     """Cross-validate by room, with labels and supports hidden: shape alone, a flat grammar and a hierarchy."""
-    from scenescope.evaluation.figure import check_figure, save_figure
+    from scenescope.figures.chart_files import check_figure, save_figure
     from scenescope.rooms.scoring import evaluate_grammar
 
     if figure is not None:

@@ -5,7 +5,7 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from scenescope.files import Location
+from scenescope.files import DEFAULT_WORKSPACE, Location
 from scenescope.library.opening import open, path_of
 from scenescope.progress import progress_bars
 from scenescope.sequence import Sequence
@@ -30,7 +30,7 @@ def fit(
     progress: bool = False,
 ) -> "Fit":
     """Fits a preset to a detector, and writes the settings file `out`. `basis` is truth, annotations or detections."""
-    from scenescope.evaluation.figure import check_figure, save_figure
+    from scenescope.figures.chart_files import check_figure, save_figure
     from scenescope.fitting import output
     from scenescope.fitting.fit import fit_dataset
     from scenescope.formats.dataset import open_dataset
@@ -140,6 +140,4 @@ def evaluate_structure(
 
 
 def _workspace(location: Location | None) -> Path:
-    from scenescope.api.server import DEFAULT_WORKSPACE
-
     return Path(location or DEFAULT_WORKSPACE).expanduser()
