@@ -15,6 +15,7 @@ from sgcore.grammar.grammar import Grammar, Method, Rule, Terms
 from sgcore.grammar.pieces import joints
 from sgcore.grammar.room_types import room_types
 from sgcore.grammar.sizes import Sizes
+from sgcore.grammar.spelling import spelled_alike
 from sgcore.scene import Scene
 
 _CHANCE_PAIRS = 2000
@@ -27,7 +28,7 @@ class NothingLabelled(ValueError):
 
 def learn(rooms: Sequence[Scene], method: Method = "hierarchy", terms: Terms = "default") -> Grammar:
     """A room's own hierarchy is followed where it has one; elsewhere groups are derived and named after anchors."""
-    examples = [example for example in examples_of(rooms, method) if example.top]
+    examples = [example for example in examples_of(spelled_alike(rooms), method) if example.top]
     if not examples:
         raise NothingLabelled
     labelled = [[label for label in example.labels if label is not None] for example in examples]

@@ -14,6 +14,7 @@ from sgcore.grammar.labelling import rough_energy
 from sgcore.grammar.marks import is_pinned, marks_of
 from sgcore.grammar.problem import Problem
 from sgcore.grammar.search import Progress, Solution, search
+from sgcore.grammar.spelling import labels_by_name, relabelled, speller
 from sgcore.scene import Group, Scene
 
 _RIVALS = 3
@@ -35,6 +36,8 @@ def parse(scene: Scene, grammar: Grammar, progress: Progress = lambda *_: None, 
     if not scene.objects:
         return Parse(scene, 0.0, {}, {})
     progress("Joining parts", 0, 0)
+    typed, spell = labels_by_name(scene), speller([*grammar.labels, *(kind.label for kind in grammar.room_types)])
+    scene = relabelled(scene, lambda _, label: spell(label))
     problem = Problem.of(scene, grammar)
     progress("Labelling", 0, 0)
     named = [kind for kind in grammar.room_types if problem.root and kind.label == problem.root.group.label]
@@ -42,7 +45,8 @@ def parse(scene: Scene, grammar: Grammar, progress: Progress = lambda *_: None, 
     doubt = beam.margin * (3 if problem.things <= _SMALL_ROOM else 0.5)  # each type is a search of its own
     kinds = named or [kind for kind, energy in rough.items() if energy <= min(rough.values()) + doubt]
     solutions = sorted((search(problem, kind, beam, progress) for kind in kinds), key=lambda found: found.energy)
-    return _Writer(scene, problem, solutions).parse()
+    parsed = _Writer(scene, problem, solutions).parse()
+    return replace(parsed, scene=relabelled(parsed.scene, typed.get))
 
 
 @dataclass(eq=False)

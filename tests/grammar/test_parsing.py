@@ -18,6 +18,7 @@ from sgcore.grammar.attachment import support_tree
 from sgcore.grammar.learning import learn
 from sgcore.grammar.parsing import parse
 from sgcore.grammar.room import Room
+from sgcore.grammar.spelling import labels_by_name, relabelled
 from sgcore.scene import Group, Scene
 from tests.grammar import rooms
 
@@ -135,6 +136,16 @@ def test_pinned_labels_stay_even_wrong_or_unknown_ones(grammar):
     parsed = {item.name: item for item in parse(scene, grammar).scene.objects}
     assert {name: (parsed[name].label, parsed[name].confidence) for name in pins} == {n: (pins[n], None) for n in pins}
     assert all(0 <= item.confidence <= 1 for name, item in parsed.items() if name not in (*pins, "floor"))
+
+
+def test_labels_that_are_typed_differently_are_one_and_stay_as_typed(grammar):
+    typed = {"nightstand": "Night stand ", "sleeping area": "sleeping_area", "desk": "DESK"}
+    examples = rooms.training()
+    examples[:3] = [relabelled(room, lambda _, label: typed.get(label, label)) for room in examples[:3]]
+    assert learn(examples).nodes == grammar.nodes
+    parsed = parse(examples[0], grammar)
+    assert parsed.energy == parse(rooms.training()[0], grammar).energy
+    assert labels_by_name(examples[0]).items() <= labels_by_name(parsed.scene).items()
 
 
 def test_a_pin_changes_its_neighbours():

@@ -92,7 +92,11 @@ class GrammarScores:
             Axis("Parsed as", categories=[*places, "any other"]),
             Axis("True label", categories=[*places][::-1]),
         )
-        return [chart(f"{self._last}: {self.accuracy(self._last):.1%} right", across, up, [], heat)]
+        return [
+            chart(
+                f"The most confused labels ({self._last}: {self.accuracy(self._last):.1%} right)", across, up, [], heat
+            )
+        ]
 
     @property
     def _last(self) -> str:

@@ -1,7 +1,6 @@
 """Scoring grammars on labelled rooms: by cross-validation, or one given grammar on rooms that it has not seen."""
 
 import itertools
-import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import partial
@@ -23,6 +22,7 @@ from sgcore.grammar.grammar import Grammar, Method, Terms
 from sgcore.grammar.learning import NothingLabelled, learn
 from sgcore.grammar.parsing import parse
 from sgcore.grammar.shell import is_shell_label
+from sgcore.grammar.spelling import speller
 from sgcore.scene import Scene
 
 
@@ -97,16 +97,12 @@ def _verdicts(source: "Grammar | partial[Grammar]", held: dict[int, trials.Trial
         grammar = source if isinstance(source, Grammar) else source()
     except NothingLabelled:
         raise UserError("its training rooms have no labels. Leave out the rooms that have none.") from None
-    # Another data set spells the same label differently.
-    spelled = {_plain(label): label for label in grammar.labels} if source is grammar else None
-    verdicts = []
-    for room, trial in held.items():
-        for verdict in _judged(room, trial, parse(trial.scene, grammar).scene):
-            if spelled is None or verdict.truth in grammar.nodes:
-                verdicts.append(tuple(verdict))
-            elif label := spelled.get(_plain(verdict.truth)):
-                verdicts.append(tuple(verdict._replace(truth=label)))
-    return verdicts
+    spell = speller(grammar.labels)  # another data set spells the same label differently
+    judged = (
+        verdict for room, trial in held.items() for verdict in _judged(room, trial, parse(trial.scene, grammar).scene)
+    )
+    verdicts = [verdict._replace(truth=spell(verdict.truth) or "") for verdict in judged]
+    return [tuple(verdict) for verdict in verdicts if source is not grammar or verdict.truth in grammar.nodes]
 
 
 def _judged(room: int, trial: trials.Trial, parsed: Scene) -> Iterable[Verdict]:
@@ -128,7 +124,3 @@ def _judged(room: int, trial: trials.Trial, parsed: Scene) -> Iterable[Verdict]:
         if len(members) < len(leaves) - sum(is_shell_label(item.label) for item in trial.scene.objects):
             found = groups.get(members)
             yield Verdict(room, True, truth, found.label or "" if found else "", found is not None, 0.0)
-
-
-def _plain(label: str) -> str:
-    return re.sub(r"[\W_]", "", label).casefold()
