@@ -62,8 +62,7 @@ export function RoomView({ desk, picture, level, isSeeThrough }: Props) {
   useLayoutEffect(() => {
     const colours = coloursAt(level, desk, picture);
     for (const part of indicesOf(selected)) colours[part]?.lerp(new Color(SELECTED), 0.2);
-    solids.paint(colours);
-    stage?.redraw();
+    if (solids.paint(colours)) stage?.redraw();
   }, [stage, solids, level, selected, desk.nodes.value, desk.keeper.colours.value]);
   useLayoutEffect(() => {
     const [chosen, under] = [indicesOf(selected), indicesOf(desk.partsIn(hovered ? [hovered] : []))];

@@ -66,6 +66,7 @@ export class Solids extends Group {
     new LineBasicMaterial({ color: "#14171c", transparent: true, opacity: 0.4 }),
   );
   #shown: boolean[] = [];
+  #painted: Color[] = [];
 
   constructor(private readonly surfaces: RoomSurfaces) {
     super();
@@ -93,14 +94,18 @@ export class Solids extends Group {
     return ends;
   }
 
-  paint(colours: Color[]) {
+  /** Says whether any colour has changed, since drawing a large room again is slow. */
+  paint(colours: Color[]): boolean {
+    const changed = [...colours.entries()].filter(([part, colour]) => !this.#painted[part]?.equals(colour));
+    if (changed.length === 0) return false;
+    this.#painted = colours;
     for (const batch of this.#batches) {
       const attribute = batch.geometry.getAttribute("color");
-      colours.forEach(({ r, g, b }, part) => {
+      for (const [part, { r, g, b }] of changed)
         for (let [vertex, end] = batch.span(part); vertex < end; vertex++) attribute.setXYZ(vertex, r, g, b);
-      });
       attribute.needsUpdate = true;
     }
+    return true;
   }
 
   show(shown: boolean[], isSeeThrough: boolean) {
