@@ -91,7 +91,7 @@ class _TextLoader(yaml.CSafeLoader):
         for first, resolvers in yaml.SafeLoader.yaml_implicit_resolvers.items()
     }
 
-    yaml_constructors: ClassVar = yaml.SafeLoader.yaml_constructors | {  # type: ignore[misc]
+    yaml_constructors: ClassVar = yaml.SafeLoader.yaml_constructors | {
         f"tag:yaml.org,2002:{tag}": yaml.SafeLoader.construct_yaml_str
         for tag in ("int", "float", "bool", "timestamp", "binary")
     }

@@ -11,8 +11,9 @@ from numpy.typing import ArrayLike
 from scenescope.belief import Belief
 from scenescope.documents import suggestion
 from scenescope.errors import UserError
+from scenescope.files import Location
 from scenescope.live import checks
-from scenescope.live.inputs import Feed, Intrinsics, Location, Rows, SceneLike, number, numbers, poses_of, sequence_of
+from scenescope.live.inputs import Feed, Intrinsics, Rows, SceneLike, number, numbers, poses_of, sequence_of
 from scenescope.live.outlets import outlet
 from sgcore.arrays import Floats, Ints
 from sgcore.geometry.graph import WORLD

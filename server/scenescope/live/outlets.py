@@ -12,8 +12,8 @@ from urllib.parse import parse_qs, urlsplit
 from scenescope import limits
 from scenescope.belief import Belief
 from scenescope.errors import UserError
+from scenescope.files import Location
 from scenescope.live import wire
-from scenescope.live.inputs import Location
 from scenescope.runs.header import checked_name
 from scenescope.runs.recorder import Recorder
 from scenescope.sequence import Frame, Sequence

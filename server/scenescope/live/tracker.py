@@ -9,8 +9,9 @@ from numpy.typing import ArrayLike
 
 from scenescope import limits
 from scenescope.belief import Belief
+from scenescope.files import Location
 from scenescope.formats.rows import check_in_view
-from scenescope.live.inputs import Feed, Intrinsics, Location, Rows, SceneLike, sequence_of
+from scenescope.live.inputs import Feed, Intrinsics, Rows, SceneLike, sequence_of
 from scenescope.live.outlets import outlet
 from scenescope.settings import resolve_settings
 from sgcore.inference.filter import Filter

@@ -124,8 +124,8 @@ class Stepper:
 
     def _latest(self, index: int) -> tuple[int, object]:
         start, state = self._checkpoints.latest(index)
-        for store in filter(None, (self._shelf, self._waypoints)):
-            if stored := store.latest(index, after=start):
+        for store in (self._shelf, self._waypoints):
+            if store and (stored := store.latest(index, after=start)):
                 start, state = stored
                 self._checkpoints.keep(start, state)
         return start, state
