@@ -13,6 +13,8 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 
+from threadpoolctl import threadpool_limits
+
 from scenescope.batch.attempt import attempt
 from scenescope.provenance import code_version
 
@@ -27,7 +29,8 @@ def cores() -> int:
 def this_process() -> Iterator[Submit]:
     def submit(work: bytes) -> Future[bytes | str]:
         future: Future[bytes | str] = Future()
-        future.set_result(attempt(work, code_version()))
+        with threadpool_limits(1):  # as in the other workers: a task's matrices are too small to share out
+            future.set_result(attempt(work, code_version()))
         return future
 
     yield submit
