@@ -62,7 +62,8 @@ class Bench(ExitStack):
 
     @cached_property
     def browser(self) -> Browser:
-        return self.enter_context(chromium(*_LOOPBACK_ONLY))
+        """Its text has no coloured fringes, which would pass for boxes on a peer's loading screen."""
+        return self.enter_context(chromium(*_LOOPBACK_ONLY, "--disable-lcd-text"))
 
     @contextmanager
     def page(self) -> Iterator[Page]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from functools import partial
-from typing import Any
 
 import scenescope
 from benchmarks.bench import Bench
@@ -10,8 +9,6 @@ from benchmarks.figures import Cost, Figure, timed
 from benchmarks.inputs import Videos
 from benchmarks.measuring import as_command, in_python
 from benchmarks.pages import press, visit
-
-_FRAMES = 100
 
 
 def fit(bench: Bench, scale: int) -> Iterator[Figure]:
@@ -21,14 +18,12 @@ def fit(bench: Bench, scale: int) -> Iterator[Figure]:
     yield timed(task, "command", label, _command(bench, "fit", videos, "--out", bench.folder() / "fitted.yaml"))
     yield timed(task, "HTTP", label, _request(bench, "fit/run", videos))
     yield timed(task, "browser", label, _click(bench, "fit", videos, "Fit the settings", ".chart"))
-    others: dict[str, dict[str, Any]] = {
-        "to detections alone": {"basis": "detections"},
-        "`thesis`": {"preset": "thesis"},
-    }
-    for way, options in others.items():
-        yield timed(
-            f"Fit {way}", "Python", label, in_python(scenescope.fit, *data, workspace=bench.folder(), **options)
-        )
+    yield timed(
+        "Fit `thesis`", "Python", label, in_python(scenescope.fit, *data, workspace=bench.folder(), preset="thesis")
+    )
+    videos, label = _videos(bench, scale, 40)
+    cost = in_python(scenescope.fit, videos.root, videos.results, workspace=bench.folder(), basis="detections")
+    yield timed("Fit to detections alone", "Python", label, cost)
 
 
 def evaluate(bench: Bench, scale: int) -> Iterator[Figure]:
@@ -41,8 +36,8 @@ def evaluate(bench: Bench, scale: int) -> Iterator[Figure]:
     yield timed("Evaluate again, all finished", "Python", label, in_python(work))
 
 
-def _videos(bench: Bench, scenes: int) -> tuple[Videos, str]:
-    frames = bench.size(_FRAMES, least=30)
+def _videos(bench: Bench, scenes: int, frames: int = 100) -> tuple[Videos, str]:
+    frames = bench.size(frames, least=30)
     return bench.videos(frames, scenes), f"{scenes} × {frames} frames"
 
 

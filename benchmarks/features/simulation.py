@@ -14,6 +14,6 @@ def measure(bench: Bench, scale: int) -> Iterator[Figure]:
     script, label = write_script(bench.folder() / "script.json", frames), f"{frames:,} frames"
     yield timed(task, "Python", label, in_python(scenescope.simulate, bench.folder(), script, images=False))
     yield timed(task, "command", label, as_command("simulate", script, "--out", bench.folder(), "--no-images"))
-    write_script(script, frames := bench.size(6 * scale))
+    write_script(script, frames := bench.size(3 * scale))
     cost = as_command("simulate", script, "--out", bench.folder())
     yield timed("Simulate with images", "command", f"{frames} frames", cost)

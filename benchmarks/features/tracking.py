@@ -17,7 +17,7 @@ _SWEEPS, _MOVES_PER_SWEEP = 5, 2
 
 
 def default(bench: Bench, scale: int) -> Iterator[Figure]:
-    task, frames = "Track, `default`", bench.size(150 * scale)
+    task, frames = "Track, `default`", bench.size(100 * scale)
     videos, label = bench.videos(frames), f"{frames:,} frames"
     yield from _both_ways(bench, task, label, videos)
     long = bench.size(RUN_FRAMES * scale)

@@ -11,11 +11,12 @@ import numpy as np
 from PIL import Image
 from playwright.sync_api import Error, Page
 
-from sgcore.arrays import Ints
+from sgcore.arrays import Bools
 
 _SATURATION = 30  # of 255; the viewers' own backgrounds are grey
 _LEAST_PIXELS = 50
-_HUES, _LEAST_HUES = 12, 3
+_LEAST_WIDTH = 110
+_BLACK = 40
 _PATIENCE = 120  # seconds
 
 
@@ -25,19 +26,19 @@ class Screen:
         self._view = view
         self._page, self._devtools = page, page.context.new_cdp_session(page)
         self._unseen: list[dict[str, Any]] = []
-        self._latest: Ints = np.zeros(0, int)
+        self._latest: Bools = np.zeros(0, bool)
         self._devtools.on("Page.screencastFrame", self._receive)
         self._devtools.send("Page.startScreencast", {"format": "jpeg", "quality": 90})
 
     def boxes_appear(self) -> float:
-        """When, by `time.time`. A sign of loading may have a colour too, but not as many as the boxes."""
-        return self._first(lambda hues: (np.bincount(hues[hues >= 0]) > _LEAST_PIXELS).sum() >= _LEAST_HUES)
+        """When, by `time.time`. Rerun first shows one box of each object at the origin, which is too narrow."""
+        return self._first(lambda coloured: coloured.any(0).sum() > _LEAST_WIDTH)
 
     def boxes_change(self, act: Callable[[], object]) -> float:
         """Seconds from the act until they do."""
         before, start = self._latest, time.time()
         act()
-        return self._first(lambda hues: ((hues < 0) != (before < 0)).sum() > _LEAST_PIXELS) - start
+        return self._first(lambda coloured: (coloured != before).sum() > _LEAST_PIXELS) - start
 
     def settle(self, seconds: float) -> None:
         """Until the boxes have not changed for so long."""
@@ -46,7 +47,7 @@ class Screen:
             before = self._latest
             self._page.wait_for_timeout(1000 * seconds)
             if self._unseen:
-                self._latest, self._unseen = self._hues(self._unseen[-1]), []
+                self._latest, self._unseen = self._coloured(self._unseen[-1]), []
             if np.array_equal(before, self._latest):
                 return
         raise TimeoutError("the picture never came to rest")
@@ -56,18 +57,18 @@ class Screen:
         with suppress(Error):  # the page has been closed
             self._devtools.send("Page.screencastFrameAck", {"sessionId": picture["sessionId"]})
 
-    def _first(self, is_wanted: Callable[[Ints], Any]) -> float:
+    def _first(self, is_wanted: Callable[[Bools], Any]) -> float:
         deadline = time.time() + _PATIENCE
         while time.time() < deadline:
             self._page.wait_for_timeout(50)
             while self._unseen:
-                self._latest = self._hues(picture := self._unseen.pop(0))
+                self._latest = self._coloured(picture := self._unseen.pop(0))
                 if is_wanted(self._latest):
                     return picture["metadata"]["timestamp"]
         raise TimeoutError("the picture never came")
 
-    def _hues(self, picture: dict[str, Any]) -> Ints:
-        """Each pixel's, and −1 for a grey one."""
-        image = Image.open(io.BytesIO(base64.b64decode(picture["data"]))).crop(self._view)
-        hues = np.asarray(image.convert("HSV"), int)[..., 0] * _HUES // 256
-        return np.where(np.ptp(np.asarray(image), axis=2) > _SATURATION, hues, -1)
+    def _coloured(self, picture: dict[str, Any]) -> Bools:
+        """None count if much of the ink is black, as in the logo that Rerun shows while it loads."""
+        pixels = np.asarray(Image.open(io.BytesIO(base64.b64decode(picture["data"]))).crop(self._view))
+        coloured = np.ptp(pixels, axis=2) > _SATURATION
+        return coloured & (coloured.sum() > 4 * (pixels.max(2) < _BLACK).sum())
