@@ -23,7 +23,7 @@ _COUNT_FRAMES = """seconds => new Promise(resolve => {
 def measure(bench: Bench, scale: int) -> Iterator[Figure]:
     videos, particles = bench.videos(bench.size(75)), bench.size(256 * scale)
     with bench.server(videos.root) as client, bench.page() as page:
-        run = client.track(videos.scene, videos.results, preset="thesis", particles=particles, sweeps=0)
+        run = client.track(videos.scene, videos.results, preset="thesis", particles=particles, sweeps=1)
         for view in ("camera", "3d"):
             visit(page, client.link_to("run", run=run, view=view, mode="particles", frame=0), PAINTED)
             page.get_by_label("Play", exact=True).click()

@@ -20,7 +20,8 @@ from scenescope.figures.palette import OBJECT_COLOURS
 from scenescope.runs.record import Run
 
 _PARTICLES = 256
-_SEEKS = (0.8, 0.3, 0.6, 0.15, 0.9)  # along the slider
+_SEEKS = (0.8, 0.3, 0.6)  # along the slider
+_REST = 1  # seconds without drawing, before each
 # Rerun logs thousands of lines while it starts, and passing them to Playwright would be timed as its own work.
 _MUTE = "console.debug = console.info = console.log = () => {}"
 _STAND_OFF = np.array([0, -2.0, 1.3])  # metres, from which the boxes are about as large on screen as in our view
@@ -51,13 +52,11 @@ def measure(bench: Bench, scale: int) -> Iterator[Figure]:
                 page.goto(link, wait_until="commit")
                 yield timed(f"{name}: launch", "browser", label, Cost(screen.boxes_appear() - start))
                 slider, seeks = viewer.slider(page), list[Cost]()
-                screen.settle(1)
                 assert slider is not None
                 for share in _SEEKS[: bench.repeats(len(_SEEKS))]:
-                    page.mouse.move(
-                        *(point := (slider["x"] + share * slider["width"], slider["y"] + slider["height"] / 2))
-                    )
-                    screen.settle(max(0.5, *(2 * seek.seconds for seek in seeks[-1:]), 0))
+                    point = slider["x"] + share * slider["width"], slider["y"] + slider["height"] / 2
+                    page.mouse.move(*point)
+                    screen.settle(_REST)
                     seeks.append(Cost(screen.boxes_change(partial(page.mouse.click, *point))))
                 yield timed(f"{name}: seek", "browser", label, median(seeks))
 

@@ -17,7 +17,7 @@ _SATURATION = 30  # of 255; the viewers' own backgrounds are grey
 _LEAST_PIXELS = 50
 _LEAST_WIDTH = 110
 _BLACK = 40
-_PATIENCE = 120  # seconds
+_LONGEST_REST, _PATIENCE = 3, 120  # seconds
 
 
 class Screen:
@@ -41,14 +41,15 @@ class Screen:
         return self._first(lambda coloured: (coloured != before).sum() > _LEAST_PIXELS) - start
 
     def settle(self, seconds: float) -> None:
-        """Until the boxes have not changed for so long."""
-        deadline = time.time() + _PATIENCE
-        while time.time() < deadline:
+        """Until the viewer has drawn nothing for so long or, if it never stops drawing, until the boxes stand still."""
+        start = time.time()
+        while (passed := time.time() - start) < _PATIENCE:
             before = self._latest
             self._page.wait_for_timeout(1000 * seconds)
-            if self._unseen:
-                self._latest, self._unseen = self._coloured(self._unseen[-1]), []
-            if np.array_equal(before, self._latest):
+            if not self._unseen:
+                return
+            self._latest, self._unseen = self._coloured(self._unseen[-1]), []
+            if passed > _LONGEST_REST and np.array_equal(before, self._latest):
                 return
         raise TimeoutError("the picture never came to rest")
 
