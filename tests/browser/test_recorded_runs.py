@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 import scenescope
 from benchmarks.live_app import Server
-from scenescope.runs.header import Header
+from scenescope.runs.header import HEADER, Header
 from tests.api.stack import write_stack
 from tests.browser.driving import button, go_to, open_tab, shows
 
@@ -65,3 +65,15 @@ def test_changed_inputs_and_a_failed_replay_are_said_plainly(page, tmp_path):
         button(page, "weigh").click()
         expect(page.locator(".caption").first).to_contain_text("as recorded, since it cannot be replayed")
         shows(page, 20)
+
+
+def test_a_damaged_run_can_be_deleted_from_its_page(page, tmp_path):
+    (folder := tmp_path / "runs/20260101-000000-abcdef").mkdir(parents=True)
+    (folder / HEADER).write_text('{"version": 1')
+    with Server(tmp_path) as server:
+        page.goto(server.link_to("run", run=folder))
+        button(page, "Delete…").click()
+        assert folder.exists()
+        button(page, "Delete for good").click()
+        expect(page.get_by_role("heading", name="Built in")).to_be_visible()
+    assert not folder.exists()

@@ -20,7 +20,7 @@ export function RunPage({ path }: { path: string }) {
   if (!session)
     return (
       <Interlude title="Run" waiting="Opening the run…" problem={problem ?? source.outage.value}>
-        {problem?.includes("damaged") && <DeleteRun run={path} onDeleted={() => go("scenes")} />}
+        {problem?.includes(" is damaged") && <DeleteRun run={path} onDeleted={() => go("scenes")} />}
       </Interlude>
     );
   return (

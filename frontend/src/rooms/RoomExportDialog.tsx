@@ -18,9 +18,9 @@ const SCENE_FILE =
 const MODEL =
   "The room for Blender and other 3D tools: one node for each group and part, named by its label, in metres. It has plain colours and no textures, and opens here again with its labels.";
 const FORMATS: Record<Format, { hint: string; about?: string }> = {
+  png: { hint: "A picture" },
   svg: { hint: "Vector lines and text, to edit" },
   pdf: { hint: "Vector lines and text, for a paper" },
-  png: { hint: "A picture" },
   dot: { hint: "The hierarchy, for Graphviz" },
   json: { hint: "A scene file", about: SCENE_FILE },
   yaml: { hint: "A scene file", about: SCENE_FILE },

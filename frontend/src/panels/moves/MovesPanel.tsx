@@ -90,7 +90,7 @@ function Sweep({ session, player }: PanelProps) {
                       ref={move === made && isAlone ? keepInSight : undefined}
                       title={move.sentence}
                       aria-current={move === made && isAlone}
-                      style={{ opacity: move.is_made ? 1 : 0.6 }}
+                      class={move.is_made ? undefined : "muted"}
                       onClick={() =>
                         choose({ mode: "particle", move: move.number + 1 < moves.length ? move.number + 1 : null })
                       }

@@ -43,7 +43,7 @@ export function Matrix({ session, view, exact, canAsk }: Props) {
   return (
     <table
       class="matrix"
-      style={{ minWidth: `${120 + (parents.length > 10 ? 76 : 40) * parents.length}px` }}
+      style={{ minWidth: `${120 + (view.objects.length >= 10 ? 76 : 40) * parents.length}px` }}
       onKeyDown={moveFocus}
     >
       <thead>
@@ -94,7 +94,6 @@ export function Matrix({ session, view, exact, canAsk }: Props) {
                   {canAsk ? (
                     <button
                       type="button"
-                      title={`${words}. Why?`}
                       tabIndex={child === children[0] && parent === parents[0] ? 0 : -1}
                       onClick={(event) => {
                         event.stopPropagation();
@@ -102,6 +101,7 @@ export function Matrix({ session, view, exact, canAsk }: Props) {
                       }}
                     >
                       <span aria-hidden="true">{figures}</span>
+                      <span class="unseen">{words}. Why?</span>
                     </button>
                   ) : (
                     figures
