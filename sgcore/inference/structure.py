@@ -51,7 +51,8 @@ def sampled_structure(
 
 def exact_samples(scene: Scene, settings: ThesisSettings, count: int, seed: int = 0) -> Snapshot:
     """Equally weighted trees and faces, drawn from the exact posterior."""
-    graphs, _ = Prior.of(scene, settings).draw_structure(_stated_poses(scene, count), np.random.default_rng(seed))
+    prior, rng = Prior.of(scene, settings), np.random.default_rng(seed)
+    graphs, _ = prior.draw_structure(_stated_poses(scene, count), rng, alike=True)
     return _as_snapshot(scene, graphs)
 
 

@@ -86,9 +86,13 @@ class Prior:
             weights[:, :-1, start : start + chunk] = log_sum_exp(self.log_contact(slack), (0, 1))
         return np.where(self._allowed_edges()[..., None], weights, -np.inf)
 
-    def draw_structure(self, poses: Pose, rng: np.random.Generator) -> tuple[SceneGraphs, Floats]:
-        """Trees and faces from their exact posterior given the poses, and the poses' (N,) marginal log density."""
-        parents, log_partition = draw_trees(self.log_edge_weights(poses), rng)
+    def draw_structure(self, poses: Pose, rng: np.random.Generator, alike: bool = False) -> tuple[SceneGraphs, Floats]:
+        """Trees and faces from their exact posterior given the poses, and the poses' (N,) marginal log density.
+
+        If every particle's poses are `alike`, their edges are weighed once.
+        """
+        weights = self.log_edge_weights(poses[:, :1] if alike else poses)
+        parents, log_partition = draw_trees(np.broadcast_to(weights, (*weights.shape[:2], poses.shape[1])), rng)
         graphs = replace(SceneGraphs.floating(self.sizes, poses), parents=parents)
         children, particles = np.nonzero(graphs.in_contact)
         below = parents[children, particles]
