@@ -29,6 +29,7 @@ def _field(name: str, schema: dict[str, Any]) -> SettingField:
         title=schema["title"],
         description=schema.get("description", ""),
         unit=schema.get("unit", ""),
+        opens=schema.get("opens", ""),
         type=schema["type"],
         choices=schema.get("enum", []),
         least=schema.get("minimum", schema.get("exclusiveMinimum")),

@@ -153,6 +153,7 @@ class SettingField:
     title: str
     description: str
     unit: str
+    opens: str  # the heading of the section that it begins, if any
     type: str  # in JSON Schema's words
     choices: list[str]
     least: float | None

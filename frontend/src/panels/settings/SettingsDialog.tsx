@@ -1,3 +1,4 @@
+import { Fragment } from "preact";
 import { useRef, useState } from "preact/hooks";
 import { listPresets, openRun, post } from "../../api/http";
 import type { Recipe, SettingField } from "../../api/messages";
@@ -13,6 +14,7 @@ const SEED: SettingField = {
   title: "Seed",
   description: GLOSSARY.Seed,
   unit: "",
+  opens: "",
   type: "integer",
   choices: [],
   least: 0,
@@ -90,15 +92,13 @@ export function SettingsDialog({ run, frame, onClose }: Props) {
               onChange={(name) => setPresetName(`${name}`)}
             />
           )}
-          {preset?.fields.map((field) => (
-            <Field
-              key={field.name}
-              field={field}
-              value={current(field)}
-              onChange={(value) => change({ [field.name]: value })}
-            />
-          ))}
           <Field field={SEED} value={seed} onChange={setSeed} />
+          {preset?.fields.map((field) => (
+            <Fragment key={field.name}>
+              {field.opens && <h3>{field.opens}</h3>}
+              <Field field={field} value={current(field)} onChange={(value) => change({ [field.name]: value })} />
+            </Fragment>
+          ))}
           {preset && preset.class_fields.length > 0 && (
             <ClassTable columns={preset.class_fields} classes={classes} onChange={(classes) => change({ classes })} />
           )}
