@@ -1,4 +1,4 @@
-"""Frames shown a second, with every particle of the `thesis` preset drawn."""
+"""Frames shown a second, with the cloud of the `thesis` preset's particles."""
 
 from collections.abc import Iterator
 

@@ -20,6 +20,7 @@ from scenescope.figures.palette import OBJECT_COLOURS
 from scenescope.runs.record import Run
 
 _PARTICLES = 256
+_DRAWN = 32  # of each object: the most that our own cloud draws, so the others are given no more to draw
 _SEEKS = (0.8, 0.3, 0.6)  # along the slider
 _REST = 1  # seconds without drawing, before each
 # Rerun logs thousands of lines while it starts, and passing them to Playwright would be timed as its own work.
@@ -37,18 +38,20 @@ def measure(bench: Bench, scale: int) -> Iterator[Figure]:
 
     videos = bench.videos(frames := bench.size(RUN_FRAMES))
     run = scenescope.track(videos.open(), bench.folder(), preset="thesis", particles=_PARTICLES)
-    boxes, label = _save_boxes(run, bench.folder() / "boxes.npz"), f"{frames} frames"
+    everything, boxes = (_save_boxes(run, count, bench.folder() / "boxes.npz") for count in (_PARTICLES, _DRAWN))
+    label = f"{frames} frames"
     viewers: dict[str, Scenescope | Rerun | Viser] = {
         "Scenescope": Scenescope(run.folder, bench.folder()),
-        f"Rerun {version('rerun-sdk')}": Rerun(boxes, bench.folder()),
-        f"viser {version('viser')}": Viser(boxes, bench.folder()),
+        f"Rerun {version('rerun-sdk')}": Rerun(bench.folder()),
+        f"viser {version('viser')}": Viser(bench.folder()),
     }
     for name, viewer in viewers.items():
-        yield Figure(f"{name}: the recording", "Python", label, size_of(viewer.record()), "MB")
+        yield Figure(f"{name}: the recording", "Python", label, size_of(viewer.record(everything)), "MB")
+        shown = viewer.record(boxes) if isinstance(viewer, Rerun) else boxes
         with bench.page() as page:
             page.add_init_script(_MUTE)
             screen, start = Screen(page, viewer.view), time.time()
-            with viewer.serving() as link:
+            with viewer.serving(shown) as link:
                 page.goto(link, wait_until="commit")
                 yield timed(f"{name}: launch", "browser", label, Cost(screen.boxes_appear() - start))
                 slider, seeks = viewer.slider(page), list[Cost]()
@@ -61,17 +64,18 @@ def measure(bench: Bench, scale: int) -> Iterator[Figure]:
                 yield timed(f"{name}: seek", "browser", label, median(seeks))
 
 
-def _save_boxes(run: Run, path: Path) -> Path:
-    """The recorded particles' poses, by frame, object and particle, from the first frame that has all the objects."""
+def _save_boxes(run: Run, count: int, path: Path) -> Path:
+    """So many particles' poses, by frame, object and particle, from the first frame that has all the objects."""
     blocks = [run.belief(index).snapshot.blocks[0] for index in range(len(run))]
     objects = run.belief(len(run) - 1).snapshot.objects
     blocks = [block for block in blocks if len(block.objects) == len(objects)]
-    positions = np.array([np.moveaxis(block.poses.position, 0, -1) for block in blocks], np.float32)
+    poses = [block.poses[:, :: _PARTICLES // count] for block in blocks]
+    positions = np.array([np.moveaxis(each.position, 0, -1) for each in poses], np.float32)
     target = np.median(positions, (0, 1, 2))
     np.savez(
         path,
         positions=positions,
-        wxyz=np.array([np.moveaxis(block.poses.wxyz, 0, -1) for block in blocks], np.float32),
+        wxyz=np.array([np.moveaxis(each.wxyz, 0, -1) for each in poses], np.float32),
         sizes=[item.shape.size for item in objects],
         colours=np.array([ImageColor.getrgb(colour) for colour in OBJECT_COLOURS[: len(objects)]], np.uint8),
         eye=target + _STAND_OFF,

@@ -28,11 +28,11 @@ class Scenescope:
     workspace: Path
     view = (100, 150, 480, 430)  # pixels that show only the 3D view
 
-    def record(self) -> Path:
+    def record(self, boxes: Path) -> Path:
         return self.run
 
     @contextmanager
-    def serving(self) -> Iterator[str]:
+    def serving(self, source: Path) -> Iterator[str]:
         with Server(self.workspace, self.run, stderr=subprocess.DEVNULL) as server:
             yield server.link_to("run", run=self.run, view="3d", mode="particles", frame=0)
 
@@ -44,25 +44,24 @@ class Scenescope:
 class Rerun:
     """Its web viewer. Its settings are kept in `folder`, where analytics are turned off before anything else."""
 
-    boxes: Path
     folder: Path
     view = _MIDDLE
 
-    def record(self) -> Path:
-        raw, optimised = self.folder / "raw.rrd", self.folder / "boxes.rrd"
+    def record(self, boxes: Path) -> Path:
+        raw, optimised = boxes.with_name("raw.rrd"), boxes.with_suffix(".rrd")
         for command in (
             [self._program, "analytics", "disable"],
-            [sys.executable, _HERE / "in_rerun.py", self.boxes, raw],
+            [sys.executable, _HERE / "in_rerun.py", boxes, raw],
             [self._program, "rrd", "optimize", raw, "-o", optimised],
         ):
             subprocess.run(list(map(str, command)), env=self._environment, check=True, capture_output=True)
         return optimised
 
     @contextmanager
-    def serving(self) -> Iterator[str]:
+    def serving(self, source: Path) -> Iterator[str]:
         web, relay = _free_port(), _free_port()
         flags = ["--serve-web", "--bind", "127.0.0.1", "--web-viewer-port", web, "--port", relay]
-        with _listening([self._program, self.folder / "boxes.rrd", *flags], [web, relay], self._environment):
+        with _listening([self._program, source, *flags], [web, relay], self._environment):
             options = {"url": f"rerun+http://127.0.0.1:{relay}/relay", "analytics": "off", "hide_welcome_screen": ""}
             yield f"http://127.0.0.1:{web}/?{urlencode(options)}"
 
@@ -82,18 +81,17 @@ class Rerun:
 
 @dataclass(frozen=True)
 class Viser:
-    boxes: Path
     folder: Path
     view = _MIDDLE
 
-    def record(self) -> Path:
-        command = [sys.executable, _HERE / "in_viser.py", self.boxes, _free_port(), out := self.folder / "boxes.viser"]
+    def record(self, boxes: Path) -> Path:
+        command = [sys.executable, _HERE / "in_viser.py", boxes, _free_port(), out := self.folder / "boxes.viser"]
         subprocess.run(list(map(str, command)), check=True, stdout=subprocess.DEVNULL)
         return out
 
     @contextmanager
-    def serving(self) -> Iterator[str]:
-        with _listening([sys.executable, _HERE / "in_viser.py", self.boxes, port := _free_port()], [port]):
+    def serving(self, source: Path) -> Iterator[str]:
+        with _listening([sys.executable, _HERE / "in_viser.py", source, port := _free_port()], [port]):
             yield f"http://127.0.0.1:{port}/"
 
     def slider(self, page: Page) -> FloatRect | None:
