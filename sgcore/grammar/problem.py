@@ -16,6 +16,7 @@ from sgcore.grammar.pieces.segmenting import segment
 from sgcore.grammar.room import Room
 from sgcore.grammar.scale import likeliest_scale
 from sgcore.grammar.shell import shell_labels
+from sgcore.grammar.spelling import speller
 from sgcore.scene import Scene
 
 
@@ -56,7 +57,7 @@ class Problem:
         if any(rule.is_object for rule in grammar.rules):
             rivals += [Atom((leaf,)) for thing in marked if _may_have_parts(thing, scene) for leaf in thing.leaves]
         atoms, given = things + rivals, {thing.leaves: thing.label for thing in marked}
-        given |= _unknown_shells(room, [leaf for leaf in free if room.is_shell[leaf]], grammar)
+        given |= _shells_named(room, [leaf for leaf in free if room.is_shell[leaf]], grammar)
         return Problem(grammar, room, atoms, len(things), [given.get(a.leaves) for a in atoms], pins, root, hints)
 
     @cached_property
@@ -116,7 +117,7 @@ def _may_have_parts(thing: Thing, scene: Scene) -> bool:
     return all(scene.objects[leaf].label is None for leaf in thing.leaves)
 
 
-def _unknown_shells(room: Room, leaves: list[int], grammar: Grammar) -> dict[Leaves, str | None]:
-    """A grammar that has seen no wall would call one a curtain."""
-    known, labels = {label.casefold() for label in grammar.terminals}, shell_labels(room.leaves[leaves])
-    return {(leaf,): label for leaf, label in zip(leaves, labels, strict=True) if label not in known}
+def _shells_named(room: Room, leaves: list[int], grammar: Grammar) -> dict[Leaves, str | None]:
+    """By rule: a grammar that has seen no wall would call one a curtain, and a floor of another make a counter."""
+    labels = map(speller(grammar.terminals), shell_labels(room.leaves[leaves]))
+    return {(leaf,): label for leaf, label in zip(leaves, labels, strict=True)}
