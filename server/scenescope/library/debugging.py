@@ -40,7 +40,7 @@ def fork(run: Run | Location, out: Location, index: int, *changes: Change, name:
     """Filters the run again from the frame at `index`, with the changes, into `out`. The original stays whole."""
     with closing(forks.fork(_opened(run), Path(out), index, changes, name)) as made:
         try:
-            for _ in Stepper(made).advance():
+            for _ in Stepper(made, only_forwards=True).advance():
                 pass
         except NotReproducedError:
             remove_run(made.folder)

@@ -31,14 +31,15 @@ _BATCH_SECONDS = 0.2  # the longest that a filtered frame waits to be recorded
 class Stepper:
     """Works from the run alone. With a folder for `checkpoints`, a replay is as quick after a restart or in a fork."""
 
-    def __init__(self, run: Run, checkpoints: Path | None = None) -> None:
+    def __init__(self, run: Run, checkpoints: Path | None = None, *, only_forwards: bool = False) -> None:
+        """One that goes only forwards keeps next to nothing in memory for replays."""
         if run.header.why_no_replay:
             raise UserError(run.header.why_no_replay)
         self.run, self.schedule, self._lock = run, Schedule(run.scene, run.header), threading.RLock()
         self._poses = self.schedule.most_particles * max(len(run.scene.objects), 1)
         self._affordable = max(_CHECKPOINT_POSES // self._poses, 2)
         capacity = min(self._affordable, _MOST_WITH_SHELF if checkpoints else _MOST_CHECKPOINTS)
-        self._checkpoints = Checkpoints(self.model(0).start(), capacity)
+        self._checkpoints = Checkpoints(self.model(0).start(), 2 if only_forwards else capacity)
         self._shelf = Shelf(checkpoints, run) if checkpoints else None
         self._waypoints = Waypoints(run)
         self._staged: dict[tuple[int, int], object] = {}  # of the frame last replayed

@@ -67,7 +67,7 @@ def track_into(
         snapshots = own_detector.snapshots(own_model, seed, sequence.observations())
         write_tracks(work, sequence, map(run.append, snapshots), progress)
     else:
-        write_tracks(work, sequence, Stepper(run).advance(), progress)
+        write_tracks(work, sequence, Stepper(run, only_forwards=True).advance(), progress)
     run.sync()
     run.close()
     if not (work / HEADER).is_file() or Header.read(work) != run.header:
