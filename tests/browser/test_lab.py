@@ -81,3 +81,13 @@ def test_a_particle_is_sliced_in_the_debugger(page, server, stack, preset):
     with page.expect_download() as started:
         button(page, "SVG").click()
     assert "turn about x (°)" in started.value.path().read_text("utf-8")
+
+
+def test_a_reload_straight_after_a_change_keeps_it(page, server):
+    """The address is rewritten only now and then, so it lags behind."""
+    page.goto(server.link_to("lab", name="fig4-4"))
+    for value in ("0.6", "0.7", "0.8"):
+        page.get_by_role("spinbutton").first.fill(value)
+        page.keyboard.press("Enter")
+    page.reload()
+    expect(page.get_by_role("spinbutton").first).to_have_value("0.8")

@@ -17,6 +17,13 @@ function read(): Route {
   return { page: page ?? "", params: Object.fromEntries(new URLSearchParams(query)) };
 }
 
+// A reload has taken its address before the page hears of it, so a change that was not yet written is left here.
+const UNWRITTEN = "unwritten address";
+const unwritten = sessionStorage.getItem(UNWRITTEN);
+const [arrival] = performance.getEntriesByType("navigation") as PerformanceNavigationTiming[];
+if (unwritten && arrival?.type === "reload") history.replaceState(null, "", unwritten);
+sessionStorage.removeItem(UNWRITTEN);
+
 export const route = signal(read());
 
 export function queryOf(params: Params): string {
@@ -54,5 +61,9 @@ export function replace(page: Page, params: Params) {
 addEventListener("popstate", () => {
   route.value = read();
 });
-addEventListener("beforeunload", write);
+addEventListener("beforeunload", () => {
+  const stale = location.hash;
+  write();
+  if (location.hash !== stale && cooling !== undefined) sessionStorage.setItem(UNWRITTEN, location.hash);
+});
 addEventListener("click", write, { capture: true }); // before a link is followed
