@@ -31,8 +31,8 @@ def evaluate(
     structure_test: Annotated[
         bool, typer.Option("--structure-test", help="Run section 5.5 of the thesis, before and after fitting, instead.")
     ] = False,
-    workers: Annotated[int | None, typer.Option(metavar="N", help="Local processes; by default one a core.")] = None,
-    scheduler: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Work on this Dask cluster.")] = None,
+    workers: options.Workers = None,
+    scheduler: options.Scheduler = None,
     workspace: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Holds finished work and annotations; by default ~/.scenescope.")
     ] = None,
@@ -50,7 +50,7 @@ def evaluate(
     if figure is not None:
         check_figure(figure)
     common: dict[str, Any] = {
-        "scenes": [name.strip() for name in scenes.split(",") if name.strip()],
+        "scenes": options.scene_names(scenes),
         "seed": seed,
         "workers": workers,
         "scheduler": scheduler,

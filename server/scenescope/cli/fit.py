@@ -36,12 +36,11 @@ def fit(
     """
     from scenescope.fitting.settings_text import facts
 
-    chosen = [name.strip() for name in scenes.split(",") if name.strip()]
     fitted = scenescope.fit(
         dataset,
         detections,
         out,
-        scenes=chosen,
+        scenes=options.scene_names(scenes),
         preset=preset,
         basis=basis,
         figure=figure,

@@ -21,3 +21,8 @@ Up = Annotated[str | None, typer.Option(metavar="AXIS", help="Which way is up in
 Workers = Annotated[int | None, typer.Option(metavar="N", help="Local processes; by default one a core.")]
 Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Work on this Dask cluster.")]
 Split = Annotated[bool, typer.Option("--split", help="Split a room's meshes into their connected pieces.")]
+
+
+def scene_names(scenes: str) -> list[str]:
+    """Of `--scenes 48,49`."""
+    return [name.strip() for name in scenes.split(",") if name.strip()]
