@@ -19,13 +19,13 @@ _NO_VOTE = 0.002
 
 
 def geometry_energies(
-    grammar: Grammar, room: Room, atoms: Sequence[Leaves], things: int, log_densities: Floats
+    grammar: Grammar, room: Room, atoms: Sequence[Leaves], boxes: Boxes, things: int, log_densities: Floats
 ) -> Floats:
     """(terminals, atoms): −log of a label's probability for a box, over that label's mean count in a room.
 
     The first atoms are the room's `things`, and every atom's neighbours. `log_densities` are those of the sizes.
     """
-    boxes, log_counts = room.leaves.unions(atoms), np.log(grammar.sizes.counts)[:, None]
+    log_counts = np.log(grammar.sizes.counts)[:, None]
     if grammar.forest is None:
         outlines = features.outlines(boxes)
         scores = np.array([log_gaussian(outlines, seen) for seen in grammar.sizes.by_label()]) + log_counts

@@ -7,6 +7,7 @@ from functools import cached_property, partial
 import numpy as np
 
 from sgcore.arrays import Floats
+from sgcore.grammar.candidates import by_geometry
 from sgcore.grammar.energy import Structure
 from sgcore.grammar.grammar import Grammar
 from sgcore.grammar.labelling import geometry_energies
@@ -68,8 +69,8 @@ class Problem:
     @cached_property
     def geometry(self) -> Floats:
         """(terminals, atoms)."""
-        leaves = [atom.leaves for atom in self.atoms]
-        return geometry_energies(self.grammar, self.room, leaves, self.things, self.log_size_densities)
+        leaves, boxes = [atom.leaves for atom in self.atoms], self.structure.atoms
+        return geometry_energies(self.grammar, self.room, leaves, boxes, self.things, self.log_size_densities)
 
     @cached_property
     def allowed(self) -> Floats:
@@ -90,6 +91,15 @@ class Problem:
     @cached_property
     def thing_of(self) -> dict[int, int]:
         return {leaf: index for index, atom in enumerate(self.atoms[: self.things]) for leaf in atom.leaves}
+
+    @cached_property
+    def proposals(self) -> list[set[int]]:
+        """The candidate groups of things that owe nothing to labels, and so serve every type of room."""
+        inner = np.flatnonzero(~self.room.holds_shell([atom.leaves for atom in self.atoms[: self.things]]))
+        return [
+            *({self.thing_of[leaf] for leaf in mark.leaves} for mark in self.hints),
+            *(set(inner[list(things)].tolist()) for things in by_geometry(self.structure.atoms[inner])),
+        ]
 
     @cached_property
     def _bits(self) -> dict[int, int]:

@@ -117,10 +117,6 @@ def _fill(problem: Problem, chart: Chart, progress: Progress) -> None:
 
 def _proposals(problem: Problem, likeliest: list[Item]) -> Iterator[set[int]]:
     boxes = problem.structure.atoms[: problem.things]
-    inner = np.flatnonzero(~problem.room.holds_shell([atom.leaves for atom in problem.atoms[: problem.things]]))
-    proposals = [
-        *({problem.thing_of[leaf] for leaf in mark.leaves} for mark in problem.hints),
-        *(set(inner[list(things)].tolist()) for things in candidates.by_geometry(boxes[inner])),
-        *map(set, candidates.by_attraction(boxes, [item.label for item in likeliest], problem.structure)),
-    ]
+    attracted = candidates.by_attraction(boxes, [item.label for item in likeliest], problem.structure)
+    proposals = [*problem.proposals, *map(set, attracted)]
     return (things for things in proposals if len(things) <= _LARGEST_GROUP)
