@@ -11,6 +11,7 @@ from sgcore.scene import Scene
 Settings = DefaultSettings | ThesisSettings
 
 PRESETS: dict[str, type[Settings]] = {"default": DefaultSettings, "thesis": ThesisSettings}
+MODEL_VERSIONS: dict[str, int] = {"default": DefaultModel.version, "thesis": ThesisModel.version}
 DEFAULT_PRESET = "default"
 
 

@@ -35,11 +35,12 @@ class Block:
     poses: Pose  # (K, N), T_world_box
     parents: Ints | None = None  # (K, N), into Snapshot.objects (any block's), or WORLD
     faces: Ints | None = None  # (2, K, N): the parent's and the child's, into FACE_NAMES; meaningless under WORLD
-    covariances: Floats | None = None  # (3, 3, K, N), of position in the world's axes
+    # (6, 6, K, N): of the centre's position in metres, then a rotation vector in radians that is applied on the left,
+    # both in the world's axes (see `geometry.pose_error`). There is no variance about an axis of continuous symmetry.
+    covariances: Floats | None = None
     ancestors: Ints | None = None  # (N,), each particle's index in this block one stage earlier
     terms: Mapping[str, Floats] = field(default_factory=dict)  # (N,) each; they sum to log_weights
     moves: tuple[Moves, ...] = ()  # those of this stage
-    angle_variances: Floats | None = None  # (K, N), mean squared turn from each particle's own orientation
 
     @cached_property
     def weights(self) -> Floats:
@@ -68,3 +69,4 @@ class Snapshot:
     log_evidence: float | None = None  # of this frame's detections, given the earlier ones
     acceptance: Mapping[str, float] = field(default_factory=dict)  # by kind of move, in this frame so far
     weighed_sample_size: float | None = None  # effective, before resampling; the mean over the blocks that have any
+    existence: Floats | None = None  # (K,), the probability that each object is really there; None means 1 for all

@@ -11,10 +11,11 @@ from sgcore.arrays import Floats
 from sgcore.geometry.graph import WORLD
 from sgcore.geometry.pose import Pose
 from sgcore.inference import summaries
+from sgcore.inference.error_bounds import error_bounds
 from sgcore.inference.summaries import Spread, Structure
 from sgcore.observation import Observation
 from sgcore.scene import WORLD_NAME, Scene
-from sgcore.snapshot import Snapshot
+from sgcore.snapshot import Block, Snapshot
 
 MOST_STRUCTURES = 8
 INLIER_FROM = 0.5  # a detection less likely than this to be an inlier is shown as an outlier
@@ -28,6 +29,7 @@ class Belief:
     snapshot: Snapshot
     means: Pose  # (K,), T_world_box
     spread: Spread
+    error_90: Floats  # (K,), in metres: with probability 0.9, no corner of a box is further from where `means` has it
     parent_probabilities: Floats  # (K, K + 1), child by parent, with WORLD last
     known_structures: tuple[Structure, ...] | None = None  # where the snapshot's particles would only approximate them
     scene: Scene | None = None  # if it is known, a notebook gives the objects the colours that they have elsewhere
@@ -43,18 +45,20 @@ class Belief:
         merged = Snapshot(
             tuple(item for snapshot in snapshots for item in snapshot.objects),
             tuple(
-                replace(block, objects=block.objects + start)
+                Block(block.objects + start, block.log_weights, block.poses, covariances=block.covariances)
                 for snapshot, start in zip(snapshots, starts, strict=False)
                 for block in snapshot.blocks
             ),
         )
         means = summaries.mean_poses(merged)
         spread = summaries.spread(merged, means)
+        bounds = error_bounds(merged, means)
         return [
             Belief(
                 snapshot,
                 means[own],
                 Spread(spread.covariances[..., own], spread.angles[own]),
+                bounds[own],
                 summaries.parent_probabilities(snapshot),
             )
             for snapshot, own in zip(snapshots, map(slice, starts, starts[1:]), strict=True)
@@ -63,6 +67,12 @@ class Belief:
     @property
     def names(self) -> tuple[str, ...]:
         return tuple(item.name for item in self.snapshot.objects)
+
+    @property
+    def score(self) -> Floats:
+        """(K,): the probability that each object is really there."""
+        existence = self.snapshot.existence
+        return np.ones(len(self.snapshot.objects)) if existence is None else existence
 
     @cached_property
     def structures(self) -> tuple[Structure, ...]:

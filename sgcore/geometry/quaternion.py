@@ -32,7 +32,7 @@ def rotate(wxyz: Floats, vectors: Floats) -> Floats:
 
 
 def from_rotation_vector(vectors: Floats) -> Floats:
-    half = np.sqrt(dot(vectors, vectors)) / 2 + 1e-300
+    half = np.sqrt(dot(vectors, vectors)) / 2 + 1e-30  # above zero in single precision too
     return np.concatenate([[np.cos(half)], vectors * (np.sin(half) / (2 * half))])
 
 

@@ -33,6 +33,8 @@ _SURELY_MOVING = 0.99
 
 @dataclass(frozen=True, eq=False)
 class DefaultModel:
+    version = 1
+
     scene: Scene
     settings: DefaultSettings
 

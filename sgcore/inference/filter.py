@@ -20,6 +20,10 @@ class Model(Protocol[State]):
     """States are private to the model and never changed in place, so keeping one is a checkpoint."""
 
     @property
+    def version(self) -> int:
+        """Rises whenever the same inputs and settings would give other results. Only its own version replays a run."""
+
+    @property
     def stages(self) -> tuple[str, ...]:
         """The names of a frame's stages, in order. A name may repeat, as for the sweeps of "rejuvenate"."""
 

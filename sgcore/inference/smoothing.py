@@ -109,14 +109,15 @@ def _combined(snapshot: Snapshot, backward: _Estimate, cast: frozenset[str]) -> 
     means, covariances = camera @ means, _turned(camera, covariances)
     for index in range(len(objects)):
         options = np.flatnonzero(parents[index] > _LEAST_PARENT)
+        whole = np.eye(6) * forward.angles[kept[index]] ** 2 / 3
+        whole[:3, :3] = covariances[index]
         blocks.append(
             Block(
                 objects=np.array([index]),
                 log_weights=np.log(parents[index, options]),
                 poses=means[index][None].repeated(len(options)),
                 parents=np.where(options == len(objects), WORLD, options)[None],
-                covariances=covariances[index, :, :, None, None].repeat(len(options), -1),
-                angle_variances=np.full((1, len(options)), forward.angles[kept[index]] ** 2),
+                covariances=whole[:, :, None, None].repeat(len(options), -1),
             )
         )
     verdicts, renumbered = snapshot.verdicts, np.full(len(snapshot.objects) + 1, UNASSIGNED)

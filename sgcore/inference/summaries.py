@@ -11,6 +11,7 @@ from sgcore.arrays import Floats, Ints, dot
 from sgcore.geometry import quaternion
 from sgcore.geometry.graph import WORLD, is_tree
 from sgcore.geometry.pose import Pose
+from sgcore.geometry.pose_error import POSITION, ROTATION
 from sgcore.snapshot import Block, Snapshot
 
 _MODE_CANDIDATES = 8
@@ -91,12 +92,11 @@ def spread(snapshot: Snapshot, means: Pose) -> Spread:
     apart = poses.position - means.position[..., None]
     covariances = np.einsum("ikn,jkn->ijk", apart * weights, apart)
     turns = (quaternion.angle_between(poses.wxyz, means.wxyz[..., None]) ** 2 * weights).sum(1)
+    own = np.zeros((6, 6, len(snapshot.objects)))
     for block in snapshot.blocks:
         if block.covariances is not None:
-            covariances[..., block.objects] += block.covariances @ block.weights
-        if block.angle_variances is not None:
-            turns[block.objects] += block.angle_variances @ block.weights
-    return Spread(covariances, np.sqrt(turns))
+            own[..., block.objects] = block.covariances @ block.weights
+    return Spread(covariances + own[POSITION, POSITION], np.sqrt((turns + own[ROTATION, ROTATION].trace()).clip(0)))
 
 
 def _parents(block: Block) -> Ints:

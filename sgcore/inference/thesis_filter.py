@@ -58,6 +58,8 @@ class ThesisState:
 class ThesisModel:
     """An object enters at its first detection, which counts as an inlier, and takes one detection a frame."""
 
+    version = 1
+
     scene: Scene
     settings: ThesisSettings
     own_detector: DetectorTerms | None = None  # in place of eq. 2.7; it gives no verdicts

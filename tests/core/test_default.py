@@ -256,7 +256,7 @@ def test_any_detections_give_sound_snapshots_at_every_stage(seed):
             for item, block in zip(snapshot.objects, snapshot.blocks, strict=True):
                 if item.name != "table":
                     assert sum(block.terms.values()) == pytest.approx(block.log_weights)
-                    assert np.linalg.eigvalsh(block.covariances[:, :, 0].T).min() > 0
+                    assert np.linalg.eigvalsh(block.covariances[:3, :3, 0].T).min() > 0
                     if block.ancestors is not None and item.name in sizes:
                         assert block.ancestors.max() < sizes[item.name]
             sizes = {

@@ -36,7 +36,7 @@ def test_a_broad_cloud_is_one_mode():
 
 def test_a_spinning_can_has_a_steady_mean_and_its_own_covariance():
     can = SceneObject("can", Shape(np.full(3, 0.1), symmetry=Symmetry(axis=np.array([0, 0, 1.0]))), "can")
-    own = np.tile(np.eye(3)[..., None, None], (1, 1, 1, 3))
+    own = np.tile(np.diag([1.0, 1, 1, 0, 0, 0])[..., None, None], (1, 1, 1, 3))
     snapshot = one_object(
         can, np.outer([0, 2, 4], [0, 0, 1]), np.outer([0, 3, 6], [1e-3, 0, 0]), np.ones(3), covariances=own
     )

@@ -78,7 +78,7 @@ def test_a_default_slice_is_the_conditional_of_the_particles_gaussian(inquiries,
     ray = own.poses.position[:, 0, particle] - T_WORLD_CAMERA.position
     directions = np.c_[[1, 0, 0], ray / np.linalg.norm(ray)]
     # With exact rotations in the detections, holding the turn says next to nothing of the position.
-    precision = directions.T @ np.linalg.inv(own.covariances[:, :, 0, particle]) @ directions
+    precision = directions.T @ np.linalg.inv(own.covariances[:3, :3, 0, particle]) @ directions
     expected = stats.multivariate_normal(cov=np.linalg.inv(precision)).pdf(
         np.dstack(np.meshgrid(*found.values, indexing="ij"))
     )

@@ -51,7 +51,7 @@ def factored_snapshot(count=24, extra=1):
     centres, rng, blocks = Pose.concatenate([Pose.identity(1), STACK, *beside]), np.random.default_rng(3), []
     for index, parent in enumerate([WORLD, 0, 1, *[0] * extra]):
         parents = np.where(np.arange(count) % 4 == 3, WORLD, parent)[None]
-        covariances = np.tile((np.diag([1.0, 4, 9]) * 1e-6)[..., None, None], (1, 1, 1, count))
+        covariances = np.tile((np.diag([1.0, 4, 9, 100, 100, 400]) * 1e-6)[..., None, None], (1, 1, 1, count))
         log_weights, faces = -np.arange(count) / 5, np.tile([[[4]], [[5]]], (1, 1, count))
         poses = cloud(centres[index : index + 1], count, rng.integers(99), 0.002 * bool(index))
         blocks.append(

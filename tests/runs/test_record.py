@@ -163,7 +163,7 @@ def test_damage_and_later_versions_are_named(tmp_path):
     header = json.loads((tmp_path / HEADER).read_text())
     (tmp_path / HEADER).write_text(json.dumps(header | {"a later key": 1}))
     assert len(Run(tmp_path)) == 12
-    (tmp_path / HEADER).write_text(json.dumps(header | {"version": 3}))
+    (tmp_path / HEADER).write_text(json.dumps(header | {"version": 4}))
     with pytest.raises(UserError, match="later release"):
         Run(tmp_path)
 

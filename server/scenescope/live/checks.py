@@ -123,9 +123,7 @@ def _check_block(block: Block, objects: int) -> None:
     if block.faces is not None:
         _indices(block.faces, (2, *shape), range(FACE_COUNT), "The faces")
     if block.covariances is not None:
-        _array(block.covariances, (3, 3, *shape), "The covariances")
-    if block.angle_variances is not None:
-        _array(block.angle_variances, shape, "The angles' variances")
+        _array(block.covariances, (6, 6, *shape), "The covariances")
     if block.ancestors is not None:
         _indices(block.ancestors, shape[1:], range(-1, MOST_PARTICLES), "The ancestors")
 

@@ -15,6 +15,7 @@ from scenescope.sequence import Frame, Truth
 from sgcore.arrays import Floats
 from sgcore.geometry.camera import Camera
 from sgcore.geometry.pose import Pose
+from sgcore.geometry.pose_error import POSITION, ROTATION
 from sgcore.geometry.shape import Mesh, Shape
 from sgcore.geometry.symmetry import Symmetry
 from sgcore.observation import Detections, Observation, Ruling
@@ -26,8 +27,7 @@ Entry = dict[str, Any]
 _ARRAY = 1  # the extension type: [dtype, shape, the bytes in C order]
 _DEFLATED = 2  # the same, with every value's first byte, then every second byte and so on, through zlib
 _WORTH_DEFLATING = range(2048, limits.DATA_BYTES)
-_UPPER = np.triu_indices(3)
-_SYMMETRIC = np.array([[0, 1, 2], [1, 3, 4], [2, 4, 5]])
+_UPPER = {size: np.triu_indices(size) for size in (3, 6)}
 
 
 def pack(entry: Entry, deflating: bool = False) -> bytes:
@@ -79,11 +79,17 @@ def pose_of(values: Floats) -> Pose:
 
 
 def symmetric_array(matrices: Floats) -> Floats:
-    return matrices[_UPPER].astype(np.float32)
+    """The upper triangles of symmetric (3, 3, ...) or (6, 6, ...) matrices, row by row."""
+    return matrices[_UPPER[len(matrices)]].astype(np.float32)
 
 
 def symmetric_of(values: Floats) -> Floats:
-    return values[_SYMMETRIC]
+    size = {6: 3, 21: 6}[len(values)]
+    rows, columns = _UPPER[size]
+    matrices = np.empty((size, size, *values.shape[1:]))
+    matrices[rows, columns] = values
+    matrices[columns, rows] = values
+    return matrices
 
 
 def shape_entry(shape: Shape) -> Entry:
@@ -192,9 +198,7 @@ def block_entry(block: Block, origin: Floats) -> Entry:
     if block.faces is not None:
         entry["faces"] = block.faces.astype(np.int8)
     if block.covariances is not None:
-        entry["covariances"] = symmetric_array(block.covariances)
-    if block.angle_variances is not None:
-        entry["angle_variances"] = block.angle_variances.astype(np.float32)
+        entry["pose_covariances"] = symmetric_array(block.covariances)
     if block.ancestors is not None:
         entry["ancestors"] = block.ancestors.astype(np.int32)
     if block.terms:
@@ -209,8 +213,21 @@ def block_of(entry: Entry, origin: Floats) -> Block:
         Pose(entry["poses"][:4], entry["poses"][4:] + origin[:, None, None]),
         entry.get("parents"),
         entry.get("faces"),
-        symmetric_of(entry["covariances"]) if "covariances" in entry else None,
+        _covariances_of(entry),
         entry.get("ancestors"),
         entry.get("terms", {}),
-        angle_variances=entry.get("angle_variances"),
     )
+
+
+def _covariances_of(entry: Entry) -> Floats | None:
+    """(6, 6, K, N). Formats 1 and 2 hold the position's covariance and, apart from it, a mean squared turn."""
+    if "pose_covariances" in entry:
+        return symmetric_of(entry["pose_covariances"])
+    if "covariances" not in entry and "angle_variances" not in entry:
+        return None
+    covariances = np.zeros((6, 6, *entry["poses"].shape[1:]))
+    if "covariances" in entry:
+        covariances[POSITION, POSITION] = symmetric_of(entry["covariances"])
+    if "angle_variances" in entry:
+        covariances[ROTATION, ROTATION] = np.multiply.outer(np.eye(3), entry["angle_variances"] / 3)
+    return covariances

@@ -13,7 +13,9 @@ from pydantic import TypeAdapter, ValidationError
 from scenescope.errors import UserError
 from scenescope.files import replacing
 
-FORMAT_VERSION = 2  # in version 1, no array is deflated
+# Version 1 has no deflated arrays. Versions 1 and 2 have no model's version, existence, error bounds or covariances of
+# rotation, and terms only from a filter of the user's own.
+FORMAT_VERSION = 3
 LONGEST_NAME = 200
 
 # No user's file has such a name, so these can be replaced and deleted without asking whose they are.

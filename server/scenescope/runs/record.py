@@ -17,6 +17,7 @@ from scenescope.runs.log import Log
 from scenescope.sequence import Frame
 from scenescope.timeline import Timeline
 from sgcore.arrays import Floats
+from sgcore.inference.error_bounds import error_bounds
 from sgcore.inference.summaries import Spread, Structure
 from sgcore.scene import SceneObject
 from sgcore.snapshot import Snapshot, Verdicts
@@ -115,13 +116,16 @@ class Run:
             summary["log_evidence"],
             summary["acceptance"],
             summary["sample_size"],
+            summary.get("existence"),
         )
         children, parents, probabilities = summary["edges"]
         table = np.zeros((count, count + 1))
         table[list(children), list(parents)] = probabilities
         spread = Spread(codec.symmetric_of(particles["covariances"]), summary["measures"][3])
         known = structures and tuple(Structure(*structure) for structure in structures)
-        return Belief(snapshot, codec.pose_of(summary["means"]), spread, table, known, self.scene)
+        means = codec.pose_of(summary["means"])
+        bounds = summary["error_90"] if "error_90" in summary else error_bounds(snapshot, means)
+        return Belief(snapshot, means, spread, bounds, table, known, self.scene)
 
     def moment(self, index: int, belief: Belief | None = None) -> Moment:
         """With the recorded belief, or with another of the same frame, such as a stage's."""

@@ -183,6 +183,8 @@ def _summary_entry(belief: Belief, frame: Frame, numbers: list[int], errors: Flo
         "edges": (children.tolist(), parents.tolist(), belief.parent_probabilities[children, parents].tolist()),
         "fates": vitals.fates(snapshot),
         "measures": np.array([*errors, np.sqrt(spread.covariances.trace()), spread.angles], np.float32),
+        "error_90": belief.error_90.astype(np.float32),
+        "existence": snapshot.existence,
         "sample_size": snapshot.weighed_sample_size,
         "log_evidence": snapshot.log_evidence,
         "acceptance": dict(snapshot.acceptance),

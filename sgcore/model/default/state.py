@@ -9,11 +9,11 @@ from sgcore.geometry import quaternion
 from sgcore.geometry.graph import WORLD
 from sgcore.geometry.pose import Pose
 from sgcore.geometry.shape import FACE_NAMES, FACE_NORMALS, PLANE
-from sgcore.inference.factored import apply, diagonals
+from sgcore.inference.factored import apply
 from sgcore.model.default.camera import CameraBelief
 from sgcore.model.default.motion import Rides, coasting_seconds
 from sgcore.model.default.noise import Noise
-from sgcore.model.default.particles import NEWBORN, POSITION, TERMS, TURN, VELOCITY, Particles, best_of_each, starts_of
+from sgcore.model.default.particles import NEWBORN, TERMS, TURN, VELOCITY, Particles, best_of_each, starts_of
 from sgcore.model.default.rivals import Unseen
 from sgcore.model.default.roster import Roster
 from sgcore.model.default.settled import CONTACT_TERMS, Settled
@@ -69,11 +69,11 @@ def snapshot(state: DefaultState, scene: Scene, settings: DefaultSettings) -> Sn
         poses = Pose(poses.wxyz, poses.position + coasted)
         moved = state.camera.predicted(state.given_camera, state.idle_seconds, settings.camera_drift).T_scene_camera
         camera = camera @ state.camera.T_scene_camera.inverse() @ moved
-    faces, angle_variances = _faces(settled, particles), _angle_variances(settled, particles, roster)
-    covariances, table_pose = settled.covariances[:, POSITION, POSITION], plane.pose if plane else None
+    faces = _faces(settled, particles)
+    covariances, table_pose = _without_spins(settled, particles, roster), plane.pose if plane else None
     if state.given_camera is not None:  # the filter lets the extrinsics drift, but the user's world stays theirs
         T_world_scene, camera = state.given_camera @ camera.inverse(), state.given_camera
-        turn = quaternion.to_matrix(T_world_scene.wxyz)
+        turn = np.kron(np.eye(2), quaternion.to_matrix(T_world_scene.wxyz))
         poses, covariances = T_world_scene @ poses, turn @ covariances @ turn.T
         table_pose = table_pose and T_world_scene @ table_pose
 
@@ -106,7 +106,6 @@ def snapshot(state: DefaultState, scene: Scene, settings: DefaultSettings) -> Sn
                 faces=faces[:, None, its],
                 covariances=covariances[:, :, None, its],
                 ancestors=None if state.idle_seconds else ancestors[its],
-                angle_variances=angle_variances[None, its],
                 terms={name: values[its] for name, values in terms.items()},
             )
         )
@@ -130,13 +129,15 @@ def _unsettled(state: DefaultState) -> Settled:
     return Settled.unsettled(state.particles, state.camera, (likeliest + 2) % parents.shape[1] - 2, state.plane)
 
 
-def _angle_variances(settled: Settled, particles: Particles, roster: Roster) -> Floats:
+def _without_spins(settled: Settled, particles: Particles, roster: Roster) -> Floats:
     """Leaving out any spin about an axis of symmetry."""
-    turns, axes = settled.covariances[:, TURN, TURN], np.zeros((len(roster.objects), 3))
+    axes = np.zeros((len(roster.objects), 3))
     for index, symmetry in roster.symmetries.items():
         axes[index] = 0 if symmetry.axis is None else symmetry.axis
     spins = apply(particles.rotations, axes[particles.owner])[settled.particles]
-    return diagonals(turns).sum(1) - np.vecdot(spins, apply(turns, spins))
+    projections = np.tile(np.eye(6), (len(spins), 1, 1))
+    projections[:, TURN, TURN] -= spins[:, :, None] * spins[:, None]
+    return projections @ settled.covariances @ projections
 
 
 def _faces(settled: Settled, particles: Particles) -> Ints:
