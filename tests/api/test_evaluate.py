@@ -53,5 +53,6 @@ def test_rooms_are_no_data_set_and_completed_scenes_are_one(serve, tmp_path):
         (folder / f"video-{number}.yaml").write_text(f"version: 1\ndata: {data.scene(number)}")
     client = serve(tmp_path / "all")
     cards = client.get("/api/evaluate/options").json()["datasets"]
-    assert [card["name"] for card in cards] == ["toy/test", "Completed here", "story", "look-alikes"]
+    built_in = ["story", "look-alikes", "scattered-views", "throw"]
+    assert [card["name"] for card in cards] == ["toy/test", "Completed here", *built_in]
     assert len(client.get("/api/fit/scenes", params={"dataset": cards[1]["path"]}).json()["scenes"]) == 2

@@ -156,7 +156,8 @@ def test_a_wrong_value_by_class_is_named(classes, words):
 
 def test_a_scene_with_no_detections_is_left_out_and_a_given_table_is_no_object(tmp_path):
     fit = scenescope.fit(scenescope.examples()["story"].parent, workspace=tmp_path)
-    assert list(fit.bases) == ["look-alikes", "story"] and "no detections: desk" in " ".join(fit.notices)
+    assert list(fit.bases) == ["look-alikes", "scattered-views", "story", "throw"]
+    assert "no detections: desk" in " ".join(fit.notices)
     assert "table" not in fit.settings.classes and fit.settings.camera_drift < 0.01  # its extrinsics are exact
 
 

@@ -57,11 +57,59 @@ def test_the_story_stacks_carries_and_hides():
     assert [item.name for item in story.scene.objects if item.pose or item.supported_by] == ["table"]
 
 
+def test_a_throw_follows_gravity_and_rests_on_nothing(simulated):
+    motion = "motion: [{time: 0.4, contact: {parent: table, x: 0.2}, ease: throw}], look: {"
+    frames = simulated(SCRIPT.replace("look: {", motion) + "frame_rate: 20").frames
+    places = np.array([in_world(frame)["box"].position for frame in frames])
+    np.testing.assert_allclose(np.diff(places, 2, axis=0) * 20**2, [[0, 0, -9.81]] * 7, atol=0.01)
+    np.testing.assert_allclose(places[-1], [0.2, 0, 0.05], atol=1e-5)
+    assert [frame.truth.supports["box"][0] for frame in frames] == ["table", *["world"] * 7, "table"]
+
+
+def test_a_braked_spin_makes_its_turns_on_its_support(simulated):
+    motion = "motion: [{time: 1, spin: {axis: z, turns: -2}, ease: brake}], look: {"
+    frames = simulated(SCRIPT.replace("look: {", motion)).frames
+    x, y, _ = np.array([quaternion.to_matrix(in_world(frame)["box"].wxyz)[:, 0] for frame in frames]).T
+    times = np.arange(31) / 30
+    np.testing.assert_allclose(np.unwrap(np.arctan2(y, x)), -4 * np.pi * (1 - (1 - times) ** 2), atol=1e-4)
+    assert {frame.truth.supports["box"][0] for frame in frames} == {"table"}
+
+
+def test_scattered_views_are_far_apart_and_hold_the_whole_scene(simulated):
+    script = SCRIPT.replace(", position: [0, -1, 0.05], look_at: [0, 0, 0.05]", "").replace(
+        "70.25, cy: 65", "80, cy: 60"
+    )
+    sequence = simulated(script + "simulation: {seconds: 1, scattered_views: true}")
+    wxyz = np.array([frame.observation.T_world_camera.wxyz for frame in sequence.frames]).T
+    assert np.degrees(quaternion.angle_between(wxyz[:, 1:], wxyz[:, :-1])).min() >= 25
+    for frame in sequence.frames:
+        u, v = frame.camera.project(frame.truth.poses[0].apply(sequence.scene.objects[1].shape.corners))
+        assert u.min() >= 0 and u.max() <= 160 and v.min() >= 0 and v.max() <= 120
+
+
+def test_scattered_views_refuse_a_placed_camera(simulated):
+    with pytest.raises(UserError, match="Remove its position and motion"):
+        simulated(SCRIPT + "simulation: {scattered_views: true}")
+
+
+def test_false_rows_come_at_their_share_and_change_no_others(simulated):
+    def rows(share):
+        frames = simulated(SCRIPT + f"simulation: {{seconds: 20, detector: {{false_rows: {share}}}}}").frames
+        found = [frame.observation.detections for frame in frames if frame.observation.detections]
+        return {tuple(position) for each in found for position in each.poses.position.T}
+
+    true, mixed = rows(0), rows(0.3)
+    assert true < mixed
+    assert len(mixed - true) / len(true) == pytest.approx(0.3, abs=0.06)
+
+
 def test_built_in_scenes_are_whole_small_and_what_their_scripts_give(tmp_path):
-    assert sum(path.stat().st_size for path in FOLDER.rglob("*.*")) < 5_000_000
+    assert sum(path.stat().st_size for path in FOLDER.rglob("*.*")) < 6_500_000
     for name, folder in zip(NAMES, builtin_scenes(), strict=True):
         shipped = open_sequence(folder)
         remade = open_sequence(simulate(FOLDER / "scripts" / f"{name}.yaml", tmp_path / name, images=False))
+        for file in (tmp_path / name).glob("detections.csv"):
+            assert file.read_text().count("\n") == (folder / file.name).read_text().count("\n")
         for one, other in zip(shipped.frames, remade.frames, strict=True):
             assert one.image.is_file()
             if one.truth:

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 FOLDER = Path(__file__).parent
-NAMES = ("story", "look-alikes", "desk")
+NAMES = ("story", "look-alikes", "scattered-views", "throw", "desk")
 
 
 def builtin_scenes() -> list[Path]:

@@ -118,6 +118,13 @@ class Placed(Posed):
         return self
 
 
+class Spin(Keys):
+    axis: Direction
+    """In the object's own frame."""
+    turns: Annotated[int, Field(ge=-10_000, le=10_000)]
+    """Whole turns, by the right-hand rule."""
+
+
 class Waypoint(Placed):
     """Where a simulated object is at a time. With no place, it stays where it was until then."""
 
@@ -125,7 +132,10 @@ class Waypoint(Placed):
     """In seconds."""
     lift: NonNegative = 0
     """The height of the arc on the way here. With none, an object that keeps its support slides."""
-    ease: Literal["smooth", "linear", "fall"] = "smooth"
+    ease: Literal["smooth", "linear", "fall", "brake", "throw"] = "smooth"
+    """`fall` speeds up steadily, `brake` slows down steadily, and `throw` flies on gravity's parabola."""
+    spin: Spin | None = None
+    """Turns that the object makes on the way here."""
 
 
 class Viewpoint(Posed):
@@ -301,6 +311,8 @@ class DetectorKeys(Keys):
     outliers: Share = 0.03
     flips: Share = 0.03
     """The share of frames in which the pose is half a turn off."""
+    false_rows: Share = 0.0
+    """The share of rows that bring a false one with them, of any class and in any attitude."""
 
 
 class SimulationKeys(Keys):
@@ -308,6 +320,8 @@ class SimulationKeys(Keys):
     """By default, until the last waypoint, or three seconds. With 0, the result is a still scene with its poses."""
     extrinsics: bool = True
     """If false, the output tells neither where the camera is nor where the table is."""
+    scattered_views: bool = False
+    """If true, each frame is taken from a random viewpoint, tens of degrees from the last."""
     detector: DetectorKeys = Field(default_factory=DetectorKeys)
     props: Annotated[list[ObjectKeys], Field(max_length=limits.TRACKED_OBJECTS)] = []
     """Drawn, and hiding what is behind them, but never detected and not part of the output's scene."""

@@ -26,5 +26,6 @@ def simulate(
     with claimed(Path(out), seed) as folder:
         if images:
             write_images(take, folder, quality, progress)
-        write_data(take, detect(take, detecting), folder, images)
+        detections = detect(take.view, take.document.keys.simulation.detector, detecting)
+        write_data(take, detections, folder, images)
     return Path(out)

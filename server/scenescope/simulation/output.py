@@ -119,7 +119,8 @@ def _write_json(path: Path, mapping: dict[Any, Any]) -> None:
     path.write_text("{\n" + ",\n".join(lines) + "\n}\n", "utf-8")
 
 
-def _bop_poses(poses: Pose, direction: str) -> list[dict[str, Any]]:
+def bop_poses(poses: Pose, direction: str) -> list[dict[str, Any]]:
+    """BOP's entries, in millimetres, for (N,) poses in metres. The direction is `m2c` or `w2c`."""
     matrices = poses.matrix()
     rotations, positions = np.round(matrices[:, :3, :3], 6).reshape(-1, 9), np.round(matrices[:, :3, 3] * 1000, 3)
     pairs = zip(rotations.tolist(), positions.tolist(), strict=True)
@@ -129,7 +130,7 @@ def _bop_poses(poses: Pose, direction: str) -> list[dict[str, Any]]:
 def _cameras(take: Take) -> dict[int, Any]:
     camera, known = take.camera, take.document.keys.simulation.extrinsics
     intrinsics = {"cam_K": [camera.fx, 0, camera.cx, 0, camera.fy, camera.cy, 0, 0, 1]}
-    extrinsics = _bop_poses(take.T_world_camera.inverse(), "w2c")
+    extrinsics = bop_poses(take.T_world_camera.inverse(), "w2c")
     return {frame: intrinsics | pose if known else intrinsics for frame, pose in enumerate(extrinsics)}
 
 
@@ -137,7 +138,7 @@ def _truth(take: Take, ids: dict[str, int]) -> dict[int, Any]:
     in_camera, tracks = take.in_camera, []
     for index in take.tracked:
         item = take.cast[index]
-        poses = _bop_poses(item.shape.uncentred(in_camera[index]), "m2c")
+        poses = bop_poses(item.shape.uncentred(in_camera[index]), "m2c")
         tracks.append([{"obj_id": ids[item.kind]} | pose for pose in poses])
     return dict(enumerate(zip(*tracks, strict=True)))
 

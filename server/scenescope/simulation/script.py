@@ -10,6 +10,7 @@ from scenescope.formats.calibration import fitted
 from scenescope.formats.scene_objects import SceneDocument
 from scenescope.formats.scene_schema import ObjectKeys
 from scenescope.settings import checked_model, resolve_settings
+from scenescope.simulation.detector import CameraView
 from scenescope.simulation.motion import Choreography, camera_path
 from scenescope.simulation.placement import place
 from sgcore.arrays import Floats
@@ -47,6 +48,13 @@ class Take:
     def in_camera(self) -> Pose:
         return self.T_world_camera.inverse()[None] @ self.poses
 
+    @property
+    def view(self) -> CameraView:
+        ids = self.document.object_ids()
+        class_ids = {index: ids[self.cast[index].kind] for index in self.tracked}
+        shapes = tuple(item.shape for item in self.cast)
+        return CameraView(self.camera, self.document.frame_rate, shapes, self.in_camera, tuple(ids.values()), class_ids)
+
 
 def perform(document: SceneDocument, rng: np.random.Generator) -> Take:
     keys = document.keys
@@ -71,7 +79,7 @@ def perform(document: SceneDocument, rng: np.random.Generator) -> Take:
         if item.name != TABLE_NAME
     ]
     camera = fitted(stated_camera(document) or _DEFAULT_CAMERA, None, document.path)[0]
-    path = camera_path(document, camera, times, np.concatenate(corners, 1), document.up)
+    path = camera_path(document, camera, times, np.concatenate(corners, 1), rng)
     return Take(document, scene, model, tuple(cast.values()), tuple(entries), poses, supports, camera, path, times)
 
 
@@ -84,6 +92,8 @@ def _check_script(document: SceneDocument) -> None:
         raise document.mistake("objects", "there is only a table. Add something to put on it.")
     if any(entry.name == TABLE_NAME and entry.motion for entry in keys.objects):
         raise document.mistake("object 'table'", "the table never moves. Give it another name, or no motion.")
+    if keys.simulation.scattered_views and keys.camera and (keys.camera.position or keys.camera.motion):
+        raise document.mistake("simulation.scattered_views", "it places the camera. Remove its position and motion.")
     if (camera := stated_camera(document)) and any(camera.distortion):
         raise document.mistake("camera.distortion", "the simulated camera is a plain pinhole. Remove this key.")
 
