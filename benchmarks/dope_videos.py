@@ -5,19 +5,21 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import yaml
 from scipy.spatial.transform import Rotation
 
 from sgcore.arrays import Floats
 
-_INTRINSICS = [1066.778, 0, 312.9869, 0, 1067.487, 241.3109, 0, 0, 1]  # tracking and scoring do not use them
+_FIRST_OF_SECOND_CAMERA = 60  # the videos from this one on have other intrinsics
 
 
 def as_bop(poses: Path, out: Path) -> Path:
-    """Returns the results file."""
+    """Writes the data set into the folder `out`, and returns its results file."""
     results, videos = out / "dope.csv", poses / "ycbv-dope"
     if results.exists():
         return results
     (out / "models").symlink_to(poses / "ycbv" / "models")
+    (out / "camera.json").symlink_to(poses / "ycbv" / "camera.json")
     ids = {name: int(key) for key, name in _json(poses / "ycbv" / "object_names.json").items()}
     offsets, frames = _json(poses / "ycbv" / "ycbv_offsets.json"), _json(videos / "dope_from_ycb.json")
     relations, rows = _json(poses / "support_relations.json"), []
@@ -44,8 +46,10 @@ def as_bop(poses: Path, out: Path) -> Path:
             bop_name[child]: [bop_name[parent] for parent in entry["on"] + entry["leans_on"]]
             for child, entry in relations[video.name].items()
         }
+        calibration = "camera_info.yaml" if int(video.name) < _FIRST_OF_SECOND_CAMERA else "camera_info_ycb2.yaml"
+        intrinsics = yaml.safe_load((videos / calibration).read_text())["camera_matrix"]["data"]
         files = {
-            "camera": {frame: {"cam_K": _INTRINSICS, **_entry("w2c", pose)} for frame, pose in enumerate(cameras, 1)},
+            "camera": {frame: {"cam_K": intrinsics, **_entry("w2c", pose)} for frame, pose in enumerate(cameras, 1)},
             "gt": dict(enumerate(truths, 1)),
             "support": {"all": supports},
         }
