@@ -59,12 +59,12 @@ def write_videos(root: Path, shared: Path | None, frames: int, scenes: int = 1) 
     """One video, played forwards and backwards for as long as it takes. Each scene starts at another frame of it."""
     models, files, rows = _tabletop(shared) if shared else _story()
     length, lines = len(files["camera"]), []
-    _write_json(root / "models" / "models_info.json", models)
+    write_json(root / "models" / "models_info.json", models)
     for scene in range(1, scenes + 1):
         places = (np.arange(frames) + (scene - 1) * length // scenes) % (2 * length)
         sources = list(map(str, np.minimum(places, 2 * length - 1 - places)))
         for name, content in files.items():
-            _write_json(root / f"test/{scene:06}/scene_{name}.json", dict(enumerate(map(content.get, sources))))
+            write_json(root / f"test/{scene:06}/scene_{name}.json", dict(enumerate(map(content.get, sources))))
         lines += [f"{scene},{frame},{row}\n" for frame, source in enumerate(sources) for row in rows[source]]
     (videos := Videos(root)).results.write_text("".join(lines))
     return videos
@@ -129,20 +129,20 @@ def write_stacks(path: Path, count: int) -> Path:
     places = np.array([0.2 * (pair % 8), 0.2 * (pair // 8), 0.1 * level]).T
     places += np.random.default_rng(0).normal(0, 0.002, places.shape)
     cubes = [{"name": f"cube {n}", "size": [0.1] * 3, "position": at} for n, at in enumerate(places.tolist())]
-    return _write_json(path, {"up": "+z", "objects": cubes})
+    return write_json(path, {"up": "+z", "objects": cubes})
 
 
 def write_script(path: Path, frames: int) -> Path:
     """For `simulate`: five boxes that it places on a table."""
     table = {"name": "table", "size": [1.2, 0.9, 0.04], "position": [0, 0, -0.02]}
     boxes = [{"name": f"box {n}", "size": [0.2 - 0.02 * n, 0.1, 0.08]} for n in range(5)]
-    return _write_json(path, {"up": "+z", "objects": [table, *boxes], "simulation": {"seconds": (frames - 1) / 30}})
+    return write_json(path, {"up": "+z", "objects": [table, *boxes], "simulation": {"seconds": (frames - 1) / 30}})
 
 
 def write_boxes(path: Path) -> Path:
     """The scene file that random rows are of."""
     objects = [{"name": f"box{number}", "size": [0.1] * 3} for number in range(_CLASSES)]
-    return _write_json(path, {"objects": objects, "detections": {"scene_id": 0}})
+    return write_json(path, {"objects": objects, "detections": {"scene_id": 0}})
 
 
 def write_random_results(path: Path, rows: int, scenes: int) -> Path:
@@ -177,7 +177,7 @@ def _json(path: Path) -> Any:
     return json.loads(path.read_text())
 
 
-def _write_json(path: Path, content: object) -> Path:
+def write_json(path: Path, content: object) -> Path:
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(json.dumps(content))
     return path
