@@ -5,6 +5,7 @@ import json
 import numpy as np
 import pytest
 
+from scenescope.errors import UserError
 from scenescope.formats import discover, open_sequence
 from tests.formats.samples import follow_advice
 
@@ -23,7 +24,12 @@ def test_every_scene_that_is_found_opens_with_the_lines_that_its_errors_show(pos
         (path.parent if path.name.isdecimal() else path, len(scene.results)): path for path, scene in found.items()
     }
     for path in alike.values():
-        assert follow_advice(path, into=tmp_path)[0].frames
+        if path.is_relative_to(poses / "hocap") or path.name.startswith(("cell-", "two-cameras-")):
+            # These have several cameras, fixtures or a gripper, for which a scene file has no keys yet.
+            with pytest.raises(UserError, match=r"cameras|grips|poses"):
+                open_sequence(path)
+        else:
+            assert follow_advice(path, into=tmp_path)[0].frames
 
 
 @pytest.mark.parametrize(("folder", "within"), [("dope-json", 0.01), ("dope-nvisii", 0.01)])
