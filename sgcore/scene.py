@@ -6,7 +6,7 @@ import numpy as np
 
 from sgcore.arrays import Floats
 from sgcore.geometry.pose import Pose
-from sgcore.geometry.shape import Shape
+from sgcore.geometry.shape import PLANE, Shape
 
 WORLD_NAME = "world"
 TABLE_NAME = "table"
@@ -21,6 +21,9 @@ class SceneObject:
     pose: Pose | None = None  # T_world_box, if the scene states it
     supported_by: str | None = None  # the scene's own contact tree: annotation, never an input to inference
     confidence: float | None = None  # a parser's, in its label; None for a label that a user gave
+
+
+INFERRED_TABLE = SceneObject(TABLE_NAME, PLANE, TABLE_NAME)  # a model's, for a scene that has none
 
 
 @dataclass(frozen=True, eq=False)

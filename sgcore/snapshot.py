@@ -4,11 +4,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
+import numpy as np
+
 from sgcore.arrays import Bools, Floats, Ints, softmax
 from sgcore.geometry.pose import Pose
 from sgcore.scene import SceneObject
 
 UNASSIGNED = -1
+CONFIRMED_FROM = 0.5  # an object that is less likely than this to be there is tentative
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,3 +73,8 @@ class Snapshot:
     acceptance: Mapping[str, float] = field(default_factory=dict)  # by kind of move, in this frame so far
     weighed_sample_size: float | None = None  # effective, before resampling; the mean over the blocks that have any
     existence: Floats | None = None  # (K,), the probability that each object is really there; None means 1 for all
+
+    @cached_property
+    def is_confirmed(self) -> Bools:
+        """(K,): which objects are at least as likely to be there as not. The others are tentative."""
+        return np.ones(len(self.objects), bool) if self.existence is None else self.existence >= CONFIRMED_FROM

@@ -76,7 +76,7 @@ class Belief:
 
     @cached_property
     def structures(self) -> tuple[Structure, ...]:
-        """The likeliest trees, best first. None at all if the filter says nothing of parents."""
+        """The likeliest trees of the confirmed objects, best first; none if the filter gives no parents."""
         if self.known_structures is not None:
             return self.known_structures
         if all(block.parents is None for block in self.snapshot.blocks):
@@ -117,6 +117,7 @@ def named_parents(names: Sequence[str], probabilities: Floats) -> dict[str, dict
 
 
 def structure_by_name(names: Sequence[str], structure: Structure) -> dict[str, str]:
+    """Each object's parent. A structure gives a tentative object "world", whatever it may rest on."""
     return {
         name: WORLD_NAME if parent == WORLD else names[parent]
         for name, parent in zip(names, structure.parents, strict=True)

@@ -1,10 +1,31 @@
 """Quantities and names as they stand in a sentence."""
 
 import math
+from collections import Counter
 from collections.abc import Iterable
 from typing import SupportsFloat
 
-from sgcore.scene import WORLD_NAME, SceneObject
+from sgcore.scene import TABLE_NAME, WORLD_NAME, Scene, SceneObject
+
+
+class Labels:
+    """The name to display for each of a scene's objects and their further instances, in pictures and tables."""
+
+    def __init__(self, scene: Scene) -> None:
+        labels = {item.name: item.label or item.name for item in scene.objects}
+        uses = Counter(labels.values())
+        # A label that several objects share is a category, and does not say which of them is meant.
+        self._labels = {name: label if uses[label] == 1 else name for name, label in labels.items()}
+
+    def label(self, name: str) -> str:
+        first, instance = self.split(name)
+        return self._labels.get(first, first) + (f" #{instance}" if instance > 1 else "")
+
+    def split(self, name: str) -> tuple[str, int]:
+        """The scene's object that this is an instance of, and which instance, counted from 1."""
+        first, _, number = name.rpartition("#")
+        is_further = name not in self._labels and first in self._labels and first != TABLE_NAME and number.isdecimal()
+        return (first, int(number)) if is_further else (name, 1)
 
 
 def length(metres: SupportsFloat) -> str:

@@ -19,6 +19,7 @@ _DRAWS = 383
 _GENERATOR = 152
 # A draw that is turned less than this from the mean is already at its best symmetry.
 _SMALL_TURN = np.radians(15)
+_BLOCKS_AT_ONCE = 192  # their draws take about 15 MB
 
 
 def _standard_draws() -> Floats:
@@ -41,10 +42,12 @@ def error_bounds(snapshot: Snapshot, means: Pose) -> Floats:
     for block in snapshot.blocks:
         alike[len(block.log_weights) if block.covariances is None else None].append(block)
     for count, blocks in alike.items():
-        objects = np.concatenate([block.objects for block in blocks])
-        shapes = [snapshot.objects[index].shape for index in objects.tolist()]
         bounds_of = _bounds_of_gaussians if count is None else _bounds_of_points
-        bounds[objects] = bounds_of(blocks, shapes, means[objects])
+        for start in range(0, len(blocks), _BLOCKS_AT_ONCE):
+            some = blocks[start : start + _BLOCKS_AT_ONCE]
+            objects = np.concatenate([block.objects for block in some])
+            shapes = [snapshot.objects[index].shape for index in objects.tolist()]
+            bounds[objects] = bounds_of(some, shapes, means[objects])
     return bounds
 
 
@@ -66,7 +69,8 @@ def _bounds_of_gaussians(blocks: list[Block], shapes: list[Shape], means: Pose) 
     owners = np.repeat(np.arange(len(shapes)), [len(each) for each in weights])
     wxyz = np.concatenate([block.poses.wxyz.reshape(4, -1) for block in blocks], 1)
     positions = np.concatenate([block.poses.position.reshape(3, -1) for block in blocks], 1)
-    covariances = np.concatenate([np.reshape(block.covariances, (6, 6, -1)) for block in blocks], 2)  # type: ignore[arg-type]
+    given = [block.covariances for block in blocks if block.covariances is not None]
+    covariances = np.concatenate([each.reshape(6, 6, -1) for each in given], 2)
 
     # Systematic sampling gives each object `_DRAWS` draws, since its weights sum to one.
     counts = np.diff(np.rint(np.concatenate(weights).cumsum() * _DRAWS).astype(int), prepend=0)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from sgcore.arrays import Floats, Ints, dot
+from sgcore.arrays import Bools, Floats, Ints, dot
 from sgcore.geometry import quaternion
 from sgcore.geometry.graph import WORLD, is_tree
 from sgcore.geometry.pose import Pose
@@ -22,7 +22,7 @@ _MOST_COMBINATIONS = 1000
 
 @dataclass(frozen=True)
 class Structure:
-    parents: tuple[int, ...]  # for each of the snapshot's objects
+    parents: tuple[int, ...]  # for each of the snapshot's objects; see `structural_parents`
     probability: float
 
 
@@ -36,7 +36,8 @@ def parent_probabilities(snapshot: Snapshot) -> Floats:
     """(K, K + 1), child by parent, with WORLD last. A block that gives no parents has all on WORLD."""
     table = np.zeros((len(snapshot.objects), len(snapshot.objects) + 1))
     for block in snapshot.blocks:
-        np.add.at(table, (block.objects[:, None], _parents(block)), np.tile(block.weights, (len(block.objects), 1)))
+        for child, parents in zip(block.objects.tolist(), _parents(block), strict=True):
+            table[child] = np.bincount(parents % table.shape[1], block.weights, table.shape[1])
     return table
 
 
@@ -51,11 +52,25 @@ def likeliest_structures(snapshot: Snapshot, count: int) -> tuple[Structure, ...
     return tuple(found)
 
 
+def structural_parents(snapshot: Snapshot, block: Block) -> Ints:
+    """(K, N) parents of a block's objects, as structures count them.
+
+    What a tentative object rests on is summed out, by giving it WORLD in every particle.
+    """
+    return np.where(snapshot.is_confirmed[block.objects, None], _parents(block), WORLD)
+
+
+def has_structure(snapshot: Snapshot, block: Block, parents: tuple[int, ...]) -> Bools:
+    """(N,): which of a block's particles have some weight, and agree with the parents of a `Structure`."""
+    wanted = np.array(parents)[block.objects, None]
+    return (structural_parents(snapshot, block) == wanted).all(0) & (block.log_weights > -np.inf)
+
+
 def given_structure(snapshot: Snapshot, parents: tuple[int, ...]) -> Snapshot:
     """The same particles, with no weight on those of another structure. A block with none that agree is kept whole."""
 
     def restrict(block: Block) -> Block:
-        agrees = (_parents(block) == np.array(parents)[block.objects, None]).all(0) & (block.log_weights > -np.inf)
+        agrees = has_structure(snapshot, block, parents)
         return replace(block, log_weights=np.where(agrees, block.log_weights, -np.inf)) if agrees.any() else block
 
     return replace(snapshot, blocks=tuple(map(restrict, snapshot.blocks)))
@@ -107,7 +122,7 @@ def _combinations(snapshot: Snapshot) -> Iterator[tuple[Ints, float]]:
     """Every choice of one distinct column of parents per block, in falling order of probability."""
     options = []
     for block in snapshot.blocks:
-        columns, which = np.unique(_parents(block), axis=1, return_inverse=True)
+        columns, which = np.unique(structural_parents(snapshot, block), axis=1, return_inverse=True)
         mass = np.bincount(which.ravel(), block.weights)
         order = np.argsort(-mass, kind="stable")[: np.count_nonzero(mass)]
         options.append((columns[:, order], mass[order].tolist()))

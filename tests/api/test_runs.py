@@ -119,8 +119,8 @@ def test_a_long_timeline_is_binned_without_hiding_a_collapse(client, stack, monk
     sent, sizes = client.ask(run, "timeline"), Run(Path(run)).timeline().sample_size
     assert sent["frames_per_column"] == 7
     least = [sizes[start : start + 7].min() for start in range(0, 60, 7)]
-    assert sent["plots"][2]["title"] == "Sample size"
-    np.testing.assert_allclose(sent["plots"][2]["curves"][0]["values"], least, rtol=1e-6)
+    assert sent["plots"][3]["title"] == "Sample size"
+    np.testing.assert_allclose(sent["plots"][3]["curves"][0]["values"], least, rtol=1e-6)
     zoomed = client.ask(run, "timeline", start=20, stop=28)
     assert (zoomed["start"], zoomed["frames_per_column"]) == (20, 1)
     np.testing.assert_allclose(zoomed["plots"][2]["curves"][0]["values"], sizes[20:28], rtol=1e-6)

@@ -8,8 +8,10 @@ from playwright.sync_api import expect
 import scenescope
 from benchmarks.live_app import Server
 from scenescope.runs.header import HEADER, Header
+from scenescope.runs.recorder import Recorder
 from tests.api.stack import write_stack
-from tests.browser.driving import button, go_to, open_tab, shows
+from tests.browser.driving import button, go_to, open_tab, picture, shows
+from tests.runs.samples import stack_sequence, tentative_snapshot
 
 
 def test_a_users_own_filter_gets_every_view_that_applies_as_it_logs(page, server):
@@ -65,6 +67,43 @@ def test_changed_inputs_and_a_failed_replay_are_said_plainly(page, tmp_path):
         button(page, "weigh").click()
         expect(page.locator(".caption").first).to_contain_text("as recorded, since it cannot be replayed")
         shows(page, 20)
+
+
+def test_an_earlier_models_run_says_so_and_is_tracked_again(page, stack, tmp_path):
+    header = scenescope.track(stack.scene, detections=stack.results, out=tmp_path / "run").header
+    replace(header, model_version=0).write(tmp_path / "run")
+    with Server(tmp_path / "workspace", tmp_path / "run") as server:
+        page.goto(server.link)
+        go_to(page, 20)
+        expect(page.locator(".banner")).to_contain_text("An earlier model made this run")
+        page.get_by_role("button", name="obj_000003 rests on obj_000002").click()
+        expect(page.get_by_role("tabpanel", name="Why")).to_contain_text("cannot be answered")
+        button(page, "Track again").click()
+        expect(page.locator(".banner")).to_have_count(0)
+        shows(page, 20)
+        button(page, "weigh").click()
+        shows(page, 20, 1)
+
+
+def test_tentative_objects_are_listed_and_drawn_only_on_request(page, tmp_path):
+    Recorder.create(tmp_path / "run", stack_sequence(3)).extend([tentative_snapshot()] * 3)
+    with Server(tmp_path / "workspace", tmp_path / "run") as server:
+        page.goto(server.link)
+        go_to(page, 12)
+        rows = page.get_by_role("table", name="Scores and error bounds").locator("tbody tr")
+        expect(rows).to_contain_text(["base>99%", "top>99%", "top #2 (tentative)30%", "top #3 (tentative)5%"])
+        bound = scenescope.open_run(tmp_path / "run").belief(1).error_90[1]
+        expect(rows.first).to_contain_text(f"{1000 * bound:.2f} mm")
+        expect(page.locator(".lane")).to_have_count(2)
+        for panel in (".matrix", ".trees"):
+            expect(page.locator(panel)).to_contain_text("top")
+            expect(page.locator(panel)).not_to_contain_text("#")
+        expect(page.locator("[data-plot='Pose error'] .reading")).to_contain_text("90% within")
+        without = picture(page)
+        button(page, "Tentative").click()
+        page.wait_for_function(
+            "without => document.querySelector('.viewport canvas').toDataURL() !== without", arg=without
+        )
 
 
 def test_a_damaged_run_can_be_deleted_from_its_page(page, tmp_path):

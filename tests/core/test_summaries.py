@@ -59,6 +59,19 @@ def test_independent_blocks_multiply_and_a_cycle_is_no_structure():
     assert summaries.given_structure(snapshot, (1, WORLD)).blocks[0].weights == pytest.approx([6 / 7, 1 / 7, 0])
 
 
+def test_what_a_tentative_object_rests_on_is_summed_out_of_structures():
+    blocks = (
+        Block(np.array([0]), np.log([0.7, 0.3]), Pose.identity(1, 2), np.array([[WORLD, 1]])),
+        Block(np.array([1]), np.log([0.6, 0.4]), Pose.identity(1, 2), np.array([[0, WORLD]])),
+    )
+    snapshot = Snapshot((BOX, BOX), blocks, existence=np.array([1, 0.2]))
+    found = summaries.likeliest_structures(snapshot, 9)
+    assert [each.parents for each in found] == [(WORLD, WORLD), (1, WORLD)]
+    assert [each.probability for each in found] == pytest.approx([0.7, 0.3])
+    assert summaries.given_structure(snapshot, (1, WORLD)).blocks[1].weights == pytest.approx([0.6, 0.4])
+    assert summaries.parent_probabilities(snapshot)[1] == pytest.approx([0.6, 0, 0.4])
+
+
 @pytest.mark.parametrize("offset", [0, 0.3, 0.999999])
 def test_systematic_resampling_is_within_one_of_the_expected_count(offset):
     weights = np.array([0, 0.31, 0, 0.04, 0.65, 0])

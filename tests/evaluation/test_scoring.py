@@ -1,17 +1,22 @@
 import json
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
 import scenescope
-from scenescope.evaluation.estimates import Estimates
+from scenescope.evaluation.estimates import Estimates, of_filter
 from scenescope.evaluation.metrics import METRICS
 from scenescope.evaluation.scoring import score_estimates, score_scene
 from scenescope.settings import resolve_settings
+from sgcore.geometry.pose import Pose
+from sgcore.inference.filter import Filter
+from sgcore.snapshot import Block, Snapshot
 from tests.evaluation.data import FRAMES, SUPPORTS, looking_alike
+from tests.runs.samples import BASE, STACK, T_WORLD_CAMERA, TOP, stack_sequence
 
 OF_POSES = [m for m in METRICS if m.group in ("Pose", "Detection") and m.key != "pose_error_between_mm"]
 
@@ -45,6 +50,39 @@ def test_true_supports_score_perfectly_whatever_the_tracks_are_called(data):
     parents["plank"], parents["obj_000002"] = {"obj_000002": 1.0}, {"world": 1.0}  # upside down, and off the table
     scores = score_estimates(sequence, said)["scores"]
     assert (scores["edit_distance"], scores["undirected_edit_distance"]) == (3, 1)
+
+
+def scores_of_tops(monkeypatch, tops, deviation=0.0):
+    """Of a filter that is exact about the base, and has tracks of the top: each an offset along x, and a score."""
+    offsets, existence = np.array([(0, 1), *tops]).T
+    positions = STACK.position[:, [0] + [1] * len(tops)] + np.outer([1, 0, 0], offsets)
+    objects = (BASE, *(replace(TOP, name=f"top#{number + 2}") for number in range(len(tops))))
+    covariances = np.multiply.outer(np.diag([deviation**2, 0, 0, 0, 0, 0]), np.ones((len(objects), 1)))
+    block = Block(np.arange(len(objects)), np.zeros(1), Pose.translation(positions[..., None]), covariances=covariances)
+    snapshot, sequence = Snapshot(objects, (block,), T_WORLD_CAMERA, existence=existence), stack_sequence(3)
+    monkeypatch.setattr(Filter, "run", lambda *_: [snapshot] * 3)
+    return score_estimates(sequence, of_filter(sequence, resolve_settings()))["objects"]["top"]["scores"]
+
+
+@pytest.mark.parametrize(
+    ("tops", "error_mm", "false", "missed"),
+    [
+        ([(0.06, 0.999), (0.01, 0.9999)], 10, 1, 0),  # the best-scored stands for it
+        ([(0.06, 0.3), (0.01, 0.9)], 10, 0, 0),  # a tentative track is not false
+        ([(0.01, 0.3)], 10, 0, 100),  # nor has it found the object
+        ([(2.0, 0.99), (0.01, 0.6)], 10, 1, 0),  # one outside the picture ranks last
+    ],
+)
+def test_the_filters_tracks_are_ranked_by_score(monkeypatch, tops, error_mm, false, missed):
+    scores = scores_of_tops(monkeypatch, tops)
+    found = [scores[key] for key in ("pose_error_mm", "false_per_frame", "missed")]
+    assert found == pytest.approx([error_mm, false, missed])
+
+
+@pytest.mark.parametrize(("offset", "coverage"), [(0.015, 100), (0.018, 0)])
+def test_coverage_is_of_error_90(monkeypatch, offset, coverage):
+    """A Gaussian of 10 mm along one axis is within 16.4 mm nine times in ten."""
+    assert scores_of_tops(monkeypatch, [(0.3, 0.1), (offset, 1)], deviation=0.01)["coverage"] == coverage
 
 
 def test_a_miss_costs_the_cap_but_a_frame_that_was_not_run_costs_nothing(data):

@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 from scipy.spatial.transform import Rotation
 
 from scenescope.belief import Belief, Moment
-from scenescope.figures import arrangement, outlines, overlay, staging
+from scenescope.figures import arrangement, cloud, outlines, overlay, staging, structures
 from scenescope.figures.palette import OBJECT_COLOURS, Palette
 from scenescope.figures.primitives import Drawing, Stroke
 from scenescope.figures.projection import Viewpoint, project
@@ -16,8 +16,18 @@ from sgcore.geometry import quaternion
 from sgcore.geometry.pose import Pose
 from sgcore.geometry.shape import Mesh
 from sgcore.scene import Scene
-from sgcore.snapshot import UNASSIGNED, Snapshot, Verdicts
-from tests.runs.samples import BASE, CAMERA, SCENE, STACK, TOP, bare_snapshot, factored_snapshot, stack_sequence
+from sgcore.snapshot import UNASSIGNED, Block, Snapshot, Verdicts
+from tests.runs.samples import (
+    BASE,
+    CAMERA,
+    SCENE,
+    STACK,
+    TOP,
+    bare_snapshot,
+    factored_snapshot,
+    stack_sequence,
+    tentative_snapshot,
+)
 
 FRAME = stack_sequence().frames[0]
 LINE = Stroke("boxes", "a", "#ffffff")
@@ -33,6 +43,52 @@ def paths(drawing, layer, name=None):
 
 def projected(segments, camera=CAMERA):
     return project(Drawing.of([(LINE, np.array(segments, float))]), Viewpoint(camera, Pose.identity())).segments
+
+
+def test_the_cloud_has_each_gaussians_covariance_in_the_worlds_axes():
+    root = np.random.default_rng(0).normal(0, 0.01, (6, 6))
+    turn = Rotation.from_rotvec([1.0, 0.5, -2])
+    poses = Pose(turn.as_quat(scalar_first=True)[:, None], np.ones((3, 1)))[None]
+    block = Block(np.array([0]), np.zeros(1), poses, covariances=(root @ root.T)[..., None, None])
+    _, drawn, shares = cloud.sample(Snapshot((TOP,), (block,)), np.array([True]), 20_000)
+    turns = (Rotation.from_quat(drawn.wxyz.T, scalar_first=True) * turn.inv()).as_rotvec()
+    assert_allclose(np.cov(np.r_[drawn.position, turns.T]), root @ root.T, atol=2e-5)
+    assert shares.sum() == pytest.approx(1)
+
+
+def test_one_gaussian_is_many_boxes_that_move_with_it():
+    snapshot, view = factored_snapshot(1), View(mode="particles", layers=("particles",))
+    shift = Pose.translation(np.array([0.001, 0, 0]))
+    moved = replace(snapshot, blocks=tuple(replace(block, poses=shift @ block.poses) for block in snapshot.blocks))
+    before, after = (overlay.world_drawing(moment_of(each), view) for each in (snapshot, moved))
+    assert len({box.tobytes() for _, box in paths(before, "particles", "top")}) == 32
+    assert_allclose(after.segments, before.segments + shift.position, atol=1e-12)
+
+
+@pytest.mark.parametrize("mode", ["aggregate", "particles", "particle"])
+def test_tentative_objects_are_drawn_only_in_their_own_layer(mode):
+    drawing = overlay.world_drawing(moment_of(tentative_snapshot()), View(mode=mode, layers=LAYERS))
+    drawn = {(stroke.layer, stroke.object) for stroke in drawing.strokes}
+    assert {pair for pair in drawn if pair[0] == "tentative" or "#" in (pair[1] or "")} == {
+        ("tentative", "top#2"),
+        ("tentative", "top#3"),
+    }
+    assert "tentative" not in View().layers
+
+
+def test_tentative_objects_change_neither_the_trees_nor_the_ranks_of_particles():
+    alone, among = moment_of(factored_snapshot(8, extra=0)), moment_of(tentative_snapshot())
+    for ours, theirs in zip(*(structures.likeliest_trees(each, 4) for each in (alone, among)), strict=True):
+        assert (ours.layout, ours.probability) == (theirs.layout, pytest.approx(theirs.probability))
+    ranks = [[cell.probability for cell in overlay.collage(each, View())] for each in (alone, among)]
+    assert_allclose(*ranks)
+
+
+def test_a_tentative_object_that_bears_another_is_in_the_tree_with_a_question_mark():
+    snapshot = replace(factored_snapshot(8, extra=0), existence=np.array([1, 0.3, 1]))
+    [tree] = structures.likeliest_trees(moment_of(snapshot), 1)
+    assert {node.label for node in tree.layout.nodes} == {"world", "table", "base?", "top"}
+    assert {(edge.parent, edge.child) for edge in tree.layout.edges} == {("world", "table"), ("base", "top")}
 
 
 def test_truth_falls_where_a_pinhole_camera_puts_it():

@@ -6,8 +6,8 @@ from scipy.spatial.transform import Rotation
 
 import scenescope
 from scenescope.errors import UserError
-from scenescope.publishing.table import as_text
 from scenescope.runs.recorder import Recorder
+from scenescope.runs.track_table import as_text
 from tests.api.stack import write_stack
 from tests.runs.samples import bare_snapshot, stack_sequence
 

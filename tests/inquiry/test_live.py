@@ -29,7 +29,7 @@ from sgcore.geometry.pose import Pose
 from sgcore.geometry.shape import FACE_NAMES
 from sgcore.model.settings import ThesisSettings
 from sgcore.model.thesis.likelihood import RobustDetector
-from tests.runs.samples import bare_snapshot, stack_sequence
+from tests.runs.samples import SCENE, bare_snapshot, stack_sequence, tentative_snapshot
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 SIZES = {"mug": (0.1, 0.1, 0.1), "tray": (0.3, 0.02, 0.2)}
@@ -69,7 +69,8 @@ def test_the_own_filter_example_logs_the_same_run_to_a_folder_and_to_a_server(tm
     inquiry = scenescope.inquire(served)
     assert any("mug is unsupported, having been on tray" in finding.sentence for finding in inquiry.findings())
     assert [ancestor.frame for ancestor in inquiry.ancestry(At(9), 0, 5, frames=3)] == [9, 8, 7, 6]
-    assert inquiry.why_not(At(59), "mug", "tray").asked.gap == pytest.approx(0.116, abs=0.015)
+    with pytest.raises(UserError, match="cannot be answered"):
+        inquiry.why_not(At(59), "mug", "tray")
     block = run.belief(5).snapshot.blocks[0]
     assert [FACE_NAMES[face] for face in block.faces[:, 0, block.log_weights.argmax()]] == ["-y", "+y"]
     with pytest.raises(UserError, match="logged from another filter"):
@@ -121,6 +122,15 @@ def test_pushing_frames_gives_what_track_does_and_a_run_that_replays(tmp_path, p
             assert_allclose(belief.poses["base"], tracked.belief(index).poses["base"], atol=1e-6)
     assert scenescope.inquire(tmp_path / "live").caveat(At(6)) is None
     assert len(scenescope.fork(tmp_path / "live", tmp_path / "fork", 3, scenescope.DropDetections("top"))) == 7
+
+
+def test_existence_and_covariances_reach_a_server_and_are_checked():
+    sent, frame = tentative_snapshot(), stack_sequence().frames[0]
+    _, received = wire.read_frame(wire.frame_body(frame, sent), SCENE, None)
+    assert_allclose(received.existence, sent.existence)
+    assert_allclose(received.blocks[2].covariances, sent.blocks[2].covariances, rtol=1e-6)
+    with pytest.raises(UserError, match="from 0 to 1"):
+        wire.read_frame(wire.frame_body(frame, replace(sent, existence=2 * sent.existence)), SCENE, None)
 
 
 def test_a_tracker_takes_nan_for_a_miss_and_refuses_millimetres():

@@ -112,7 +112,8 @@ def test_a_run_that_cannot_be_reproduced_still_shows_and_says_why(tmp_path, diff
     header = scenescope.track(stack_sequence(), tmp_path, particles=20).header
     replace(header, settings=header.settings | difference).write(tmp_path)
     inquiry = scenescope.inquire(tmp_path)
-    assert "still show as recorded" in inquiry.why(At(5), 0, 0).caveat
+    assert "still show as recorded" in inquiry.caveat(At(5))
+    assert "top: detection" in [term.label for term in inquiry.why(At(5), 0, 0).terms]
     assert_identical(inquiry.snapshot(At(5)), inquiry.run.belief(5).snapshot)
     assert inquiry.findings() and inquiry.edges(At(5)).sentence and inquiry.ancestry(At(5), 0, 0)
     with pytest.raises(UserError, match="still show as recorded"):

@@ -51,8 +51,10 @@ def test_what_is_not_there_is_refused_by_name(run):
 
 def test_a_smoothed_run_answers_what_it_can(tmp_path):
     inquiry = Inquiry(scenescope.track(stack_sequence(), tmp_path, preset="default", smooth=True))
-    assert "--smooth" in inquiry.why(At(5), 0, 0).caveat
-    assert inquiry.why_not(At(5), "top", "table").asked.gap == approx(0.1, abs=0.01)
+    assert "--smooth" in inquiry.caveat(At(5))
+    assert inquiry.why(At(5), 0, 0).terms
+    with pytest.raises(UserError, match=r"cannot be answered.*--smooth"):
+        inquiry.why_not(At(5), "top", "table")
     assert inquiry.edges(At(5)).exact is None
     assert inquiry.step(At(5), "move") == At(6)
     assert all(finding.suggestion is None for finding in inquiry.findings())

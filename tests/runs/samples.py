@@ -1,5 +1,7 @@
 """Small sequences and snapshots, built in memory."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from scenescope.sequence import Frame, Sequence, Truth
@@ -58,3 +60,8 @@ def factored_snapshot(count=24, extra=1):
             Block(np.array([index]), log_weights, poses, parents, faces, covariances, terms={"all": log_weights})
         )
     return Snapshot(objects, tuple(blocks), T_WORLD_CAMERA)
+
+
+def tentative_snapshot(count=8):
+    """`factored_snapshot`, with two further tops that are tentative."""
+    return replace(factored_snapshot(count, extra=2), existence=np.array([1, 0.9999, 0.999, 0.3, 0.05]))

@@ -22,7 +22,7 @@ from scenescope.settings import resolve_settings
 from scenescope.timeline import Fate
 from sgcore.geometry.pose import Pose
 from sgcore.snapshot import Snapshot
-from tests.runs.samples import BASE, STACK, bare_snapshot, factored_snapshot, stack_sequence
+from tests.runs.samples import BASE, STACK, bare_snapshot, factored_snapshot, stack_sequence, tentative_snapshot
 
 SETTINGS = resolve_settings(preset="thesis", particles=30, sweeps=2)
 
@@ -168,6 +168,55 @@ def test_damage_and_later_versions_are_named(tmp_path):
         Run(tmp_path)
 
 
+def test_an_object_has_a_lane_only_while_it_is_confirmed(tmp_path):
+    run, tentative = Recorder.create(tmp_path, stack_sequence(3)), tentative_snapshot()
+    run.extend([tentative, replace(tentative, existence=np.array([1, 1, 1, 0.6, 0.4])), tentative])
+    lanes = {lane.name: lane for lane in Run(tmp_path).timeline().lanes}
+    assert set(lanes) == {"table", "base", "top", "top#2"}
+    assert (lanes["top#2"].fates != Fate.ABSENT).tolist() == [False, True, False]
+    assert np.isfinite(lanes["top#2"].error_90).tolist() == [False, True, False]
+    assert lanes["top"].error_90[0] == run.belief(0).error_90[2]
+
+
+def test_the_timelines_pose_error_is_that_of_the_worst_corner(tmp_path):
+    run, beliefs = filtered(tmp_path)
+    corners = np.r_[BASE.shape.corners, np.ones((1, 8))]
+    apart = [(belief.means[0].matrix() - STACK[0].matrix()) @ corners for belief in beliefs]
+    assert_allclose(run.timeline().lanes[0].pose_error, np.linalg.norm(apart, axis=1).max(1), rtol=1e-5)
+
+
+@pytest.mark.parametrize("count", [12, 3 * KEPT_GAUSSIANS])
+def test_recorded_terms_sum_to_the_recorded_weights(tmp_path, count):
+    Recorder.create(tmp_path, stack_sequence(1), SETTINGS).append(factored_snapshot(count))
+    block = Run(tmp_path).belief(0).snapshot.blocks[1]
+    assert list(block.terms) == (["all"] if count <= KEPT_GAUSSIANS else ["all", "thinning"])
+    assert_allclose(sum(block.terms.values()), block.log_weights, atol=1e-6)
+    assert_allclose(block.terms["all"][:10], -np.arange(10) / 5, atol=1e-6)
+
+
+def test_600_frames_of_six_objects_with_twelve_gaussians_each_take_under_13_mb(tmp_path):
+    rng, snapshot = np.random.default_rng(0), factored_snapshot(12, extra=4)
+
+    def incompressible(block):
+        roots = rng.normal(0, 0.01, (6, 6, 1, 12))
+        terms = {f"term number {number}": rng.normal(size=12) for number in range(12)}
+        return replace(block, covariances=np.einsum("ij...,kj...->ik...", roots, roots), terms=terms)
+
+    blocks = (factored_snapshot(1).blocks[0], *map(incompressible, snapshot.blocks[1:]))
+    run = Recorder.create(tmp_path, stack_sequence(60), SETTINGS)
+    run.extend([replace(snapshot, blocks=blocks, existence=np.ones(7))] * 60)
+    assert 10 * sum((tmp_path / name).stat().st_size for name in LOGS) < 10e6  # the rest is for the tables
+
+
+def test_a_run_stored_in_version_3_has_its_covariances_existence_and_terms():
+    belief, given = Run(Path(__file__).parents[1] / "stored/run-of-snapshots-3").belief(0), tentative_snapshot()
+    assert belief.score.tolist() == [1, 0.9999, 0.999, 0.3, 0.05]
+    assert_allclose(belief.error_90, Belief.of(given).error_90, rtol=0.05)
+    for read, written in zip(belief.snapshot.blocks, given.blocks, strict=True):
+        assert_allclose(read.covariances, written.covariances, rtol=1e-6)
+        assert_allclose(read.terms["all"], written.terms["all"])
+
+
 def test_a_run_stored_in_version_1_opens():
     run = Run(Path(__file__).parents[1] / "stored/run-of-snapshots-1")
     assert run.belief(1).names == ("table", "base", "top", "top#2")
@@ -175,6 +224,8 @@ def test_a_run_stored_in_version_1_opens():
     assert_allclose(run.belief(0).means.position, STACK.position, atol=0.005)
     assert run.frame(0).observation.detections.kinds == ("base", "top")
     assert run.timeline().frames.tolist() == [10, 12]
+    covariance = run.belief(1).snapshot.blocks[1].covariances[:, :, 0, 0]
+    assert_allclose(covariance, np.diag([1, 4, 9, 0, 0, 0]) * 1e-6, atol=1e-10)
 
 
 def test_changed_inputs_are_told(tmp_path):

@@ -17,7 +17,7 @@ from scenescope.runs.stepper import Stepper
 from scenescope.runs.tracks import OUTPUTS, track_into
 from scenescope.settings import resolve_settings
 from sgcore.geometry.pose import Pose
-from tests.runs.samples import BASE, STACK, T_WORLD_CAMERA, factored_snapshot, stack_sequence
+from tests.runs.samples import BASE, STACK, T_WORLD_CAMERA, factored_snapshot, stack_sequence, tentative_snapshot
 
 SETTINGS = resolve_settings(preset="thesis", particles=30, sweeps=1)
 
@@ -52,6 +52,32 @@ def test_the_table_is_a_parent_and_no_row_and_further_instances_share_an_id(tmp_
         "top": "base",
         "top#2": "table",
     }
+
+
+def test_both_tables_keep_tentative_objects_with_scores_that_rank(tmp_path, monkeypatch):
+    monkeypatch.setattr(Stepper, "advance", lambda self: iter([self.run.append(tentative_snapshot())]))
+    run = track_into(tmp_path, stack_sequence(1), SETTINGS)
+    for name in ("poses.csv", "tracks.csv"):
+        rows = list(csv.DictReader((tmp_path / name).read_text("utf-8-sig").splitlines()))
+        assert [row["score"] for row in rows] == ["0.9999", "0.999", "0.3", "0.05"]
+    assert_allclose([float(row["error_90"]) for row in rows], run.belief(0).error_90[1:], atol=1e-6)
+    assert run.belief(0).score.tolist() == [1, 0.9999, 0.999, 0.3, 0.05]
+
+
+@pytest.mark.parametrize("preset", ["default", "thesis"])
+def test_tracks_csv_is_what_export_writes(tmp_path, preset):
+    run = scenescope.track(stack_sequence(40), tmp_path / "run", preset=preset)
+    assert scenescope.export(run, tmp_path / "a.csv").read_bytes() == (run.folder / "tracks.csv").read_bytes()
+
+
+def test_an_edited_tracks_csv_is_kept(tmp_path):
+    run = track_into(tmp_path, stack_sequence(2), SETTINGS)
+    with pytest.raises(UserError):
+        scenescope.export(run, tmp_path / "tracks.csv")
+    (tmp_path / "tracks.csv").write_text("mine")
+    with pytest.raises(UserError, match=r"tracks\.csv was not written by `track`, or has been edited"):
+        track_into(tmp_path, stack_sequence(2), SETTINGS)
+    assert (tmp_path / "tracks.csv").read_text() == "mine"
 
 
 def test_a_result_is_causal_and_fixed_by_its_seed(tmp_path):

@@ -41,6 +41,10 @@ export const listPresets = () => get<PresetForm[]>("settings");
 /** Gives the run's path. */
 export const openRun = async (recipe: Recipe): Promise<string> => (await post("runs", recipe)).json();
 
+/** Tracks a run's inputs again with this release's model, and gives the new run's path. */
+export const retrack = async (run: string): Promise<string> =>
+  (await request("runs/retrack", { run }, { method: "POST" })).json();
+
 export async function getPreview(scene: string, detections?: string): Promise<Preview> {
   return unpack(await (await request("scenes/preview", { scene, detections })).arrayBuffer());
 }

@@ -1,4 +1,7 @@
 import { useState } from "preact/hooks";
+import { retrack } from "../api/http";
+import { go, route } from "../shell/route";
+import { useTask } from "../ui/hooks";
 import { IconButton } from "../ui/Icon";
 import { count } from "../ui/numbers";
 import { useAnswer } from "./answers";
@@ -33,6 +36,32 @@ function Banner({ notices = [] }: { notices?: string[] }) {
   );
 }
 
+/** That another version of the model made the run. With a server, it can be tracked again. */
+function OtherModel({ session }: { session: Session }) {
+  const { model_notice, path } = session.info;
+  const task = useTask();
+  if (!model_notice) return null;
+  async function trackAgain() {
+    go("run", { run: await retrack(path), frame: route.value.params.frame });
+  }
+  return (
+    <div class="banner row" role="status">
+      <p class={task.problem ? "spacer problem" : "spacer"}>{task.problem ?? model_notice}</p>
+      {session.source.ask && (
+        <button
+          type="button"
+          class="outlined"
+          title="Make a new run of the same inputs; this one stays as it is"
+          disabled={task.busy}
+          onClick={() => task.start(trackAgain)}
+        >
+          Track again
+        </button>
+      )}
+    </div>
+  );
+}
+
 /** Where the run no longer agrees with its input files, or with today's filter. */
 export function Staleness({ session }: { session: Session }) {
   const { still, why_no_replay } = session.info;
@@ -41,6 +70,7 @@ export function Staleness({ session }: { session: Session }) {
   const replay = useAnswer(session, !still && !why_no_replay && at && { kind: "caveats", at: { index: at.index } });
   return (
     <>
+      <OtherModel session={session} />
       <Banner notices={inputs.value} />
       <Banner notices={replay.value} />
     </>

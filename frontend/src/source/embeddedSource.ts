@@ -66,8 +66,14 @@ export function embeddedSource({ info, timeline, frames_per_chunk, view }: Embed
       const [camera, orbit] = await viewsOf(index);
       const shown = kind === "3d" ? orbit : camera;
       const wanted = layers.filter((layer) => layer !== "particles" || mode === "particles");
-      const { parents } = camera;
-      return { ...shown, drawing: withLayers(shown.drawing, wanted), trees: camera.trees.slice(0, trees), parents };
+      const { parents, estimates } = camera;
+      return {
+        ...shown,
+        drawing: withLayers(shown.drawing, wanted),
+        trees: camera.trees.slice(0, trees),
+        parents,
+        estimates,
+      };
     },
     photo: async (index) => createImageBitmap(part(`photo-${index}`)),
     close() {},

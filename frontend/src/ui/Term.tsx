@@ -15,6 +15,9 @@ export const GLOSSARY = {
   "Settings to compare": "Each is scored beside the raw detector: the presets, and the settings that Fit has kept.",
   Seeds: "How many times to run each scene, each with other random numbers.",
   Seed: "Fixes the random numbers: the same seed and settings give the same run.",
+  Score:
+    "The probability that the object is really there. Under 50% it is tentative, and left out of the other panels.",
+  "90% bound": "error_90: with probability 0.9, no corner of the box is further than this from its true place.",
   sampled: "The share of the particles' weight that has the edge.",
   exact:
     "The edge's probability given the particles' poses, summed over every tree. A gap between the two is the sampler's error.",

@@ -11,7 +11,7 @@ from scenescope.access import UNRESTRICTED
 from scenescope.api.derived import Derived
 from scenescope.api.drafts import Drafts
 from scenescope.api.library import Library
-from scenescope.api.messages import Recipe, RunCard
+from scenescope.api.messages import Recipe, RunCard, SettingValues
 from scenescope.api.problems import as_text
 from scenescope.api.subjects import OpenRun, OpenStill, Subject
 from scenescope.api.worker import Workers
@@ -20,10 +20,11 @@ from scenescope.runs.changes import Change
 from scenescope.runs.header import HEADER, LOGS, SUMMARIES, Header, find_run
 from scenescope.runs.log import Log
 from scenescope.runs.record import Run
+from scenescope.runs.retracking import current_settings
 from scenescope.runs.still import is_still
 from scenescope.runs.workspace import Workspace
 from scenescope.settings import resolve_settings
-from sgcore.presets import PRESETS
+from sgcore.presets import DEFAULT_PRESET, PRESETS
 
 _MOST_OPEN = 16
 _MOST_NAMED = 4  # settings, in a run's label
@@ -76,6 +77,7 @@ class Catalogue:
                 self._workspace.folder(name)
                 for name, old in (self._workspace.runs() if recipe.settings is None or recipe.reuse else {}).items()
                 if (old.scene_path, old.detections_path, old.settings, old.seed) == wanted
+                and not old.model_notice
                 and old.frame_count == len(sequence.frames)
                 and not (old.parent or old.changes)
                 and not old.changed_sources()
@@ -111,13 +113,14 @@ class Catalogue:
 
     def fork(self, text: str, index: int, changes: list[Change]) -> Path:
         self._workers.warm_up()
-        parent = self.open_run(text)
-        # A run in the workspace is trusted with the files that it names, so forking must not lend a run that trust.
-        if parent.files is not UNRESTRICTED:
-            images = (parent.run.frame(each).image for each in range(parent.run.frame_count))
-            for path in (*map(Path, parent.run.header.sources), *filter(None, images)):
-                parent.files.check(path)
-        made = self._workspace.fork(parent.run, index, changes)
+        made = self._workspace.fork(self._copyable(text), index, changes)
+        made.close()
+        return self._finish(made.folder)
+
+    def retrack(self, text: str) -> Path:
+        """A new run of the same inputs by this release's model, which is now computing."""
+        self._workers.warm_up()
+        made = self._workspace.retrack(self._copyable(text))
         made.close()
         return self._finish(made.folder)
 
@@ -133,6 +136,16 @@ class Catalogue:
             raise _not_ours(text)
         self._workers.dismiss(folder)
         self._workspace.delete(folder.name)
+
+    def _copyable(self, text: str) -> Run:
+        """A run in the workspace is trusted with the files that it names, so a copy must not lend a run that trust."""
+        subject = self.open_run(text)
+        run = subject.run
+        if subject.files is not UNRESTRICTED:
+            images = (run.frame(each).image for each in range(run.frame_count))
+            for path in (*map(Path, run.header.sources), *filter(None, images)):
+                subject.files.check(path)
+        return run
 
     def _own(self, text: str) -> OpenRun:
         if not (subject := self.open_run(text)).is_ours:
@@ -160,7 +173,7 @@ class Catalogue:
         inputs = [Path(path) for path in (header.scene_path, header.detections_path) if path]
         recipe = None
         if header.scene_path and header.settings and all(map(library.access.allows, inputs)):
-            recipe = Recipe(header.scene_path, header.detections_path, header.settings, header.seed)
+            recipe = Recipe(header.scene_path, header.detections_path, _form_settings(header), header.seed)
         return OpenRun(folder, _label(header), recipe, images, self._workers, is_ours, library.workspace)
 
 
@@ -168,6 +181,15 @@ def run_card(folder: Path, header: Header) -> RunCard:
     done = len(Log(folder / SUMMARIES)) if (folder / SUMMARIES).is_file() else 0
     scene, label, created = map(as_text, (header.scene, _label(header), header.created))
     return RunCard(str(folder), scene, label, created, done, max(header.frame_count, done))
+
+
+def _form_settings(header: Header) -> SettingValues | None:
+    """What the settings form starts from. Another version's settings may have no meaning for this one."""
+    if not header.model_notice:
+        return header.settings
+    with suppress(UserError):
+        return asdict(current_settings(header))
+    return {"preset": DEFAULT_PRESET}
 
 
 def _not_ours(text: str) -> UserError:
@@ -183,13 +205,15 @@ def _is_intact(folder: Path) -> bool:
 
 def _label(header: Header) -> str:
     """What sets a run apart: its detector, its name, and whatever differs from its preset's defaults."""
+    detector = [Path(header.detections_path).stem] if header.detections_path else []
+    if header.model_notice:  # its settings are not comparable with today's defaults
+        return " · ".join([*detector, header.name, f"model version {header.model_version}"])
     settings = header.settings or {}
     preset = PRESETS.get(settings.get("preset", ""))
     defaults = asdict(preset()) if preset else settings
     changed = [key for key, value in settings.items() if value != defaults.get(key)]
     changes = ["values by class" if key == "classes" else f"{key} {settings[key]}" for key in changed]
     changes = changes if len(changes) <= _MOST_NAMED else [f"{len(changes)} settings changed"]
-    detector = [Path(header.detections_path).stem] if header.detections_path else []
     if header.parent:  # its name says what was changed
         return " · ".join([header.name, *detector])
     return " · ".join([*detector, header.name, *changes, *([f"seed {header.seed}"] if header.seed else [])])

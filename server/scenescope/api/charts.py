@@ -12,6 +12,14 @@ from sgcore.arrays import Floats
 from sgcore.scene import TABLE_NAME, WORLD_NAME
 
 MOST_COLUMNS = 4096
+_POSE_HINT = (
+    "The line is the distance of the box's worst corner from its true place; the shaded band is error_90, which the "
+    "filter expects that to stay within nine times in ten. Of the highlighted object, or else the mean of all."
+)
+_BOUND_HINT = (
+    "error_90: with probability 0.9, no corner of the box is further than this from its true place. "
+    "Of the highlighted object, or else the mean of all."
+)
 _ERROR_HINT = (
     "The line is the error against the ground truth; the shaded band is the error that the filter expects, from its "
     "particles' spread. Of the highlighted object, or else the mean of all."
@@ -34,6 +42,7 @@ class _Charts:
     def message(self) -> Timeline:
         recorded = self._recorded
         plots = [
+            self._pose_accuracy(),
             self._accuracy(
                 "Position", "mm", 1000, [(lane.position_error, lane.position_spread) for lane in self._lanes]
             ),
@@ -75,8 +84,23 @@ class _Charts:
             self._mean((lane.fates == history.Fate.MISSED).astype(float)),
         )
 
+    def _pose_accuracy(self) -> Plot:
+        curves, has_truth = self._curves(1000, [(lane.pose_error, lane.error_90) for lane in self._lanes])
+        if has_truth:
+            return Plot("Pose error", "mm", _POSE_HINT, True, curves, "90% within")
+        return Plot("Error bound", "mm", _BOUND_HINT, True, curves)
+
     def _accuracy(self, quantity: str, unit: str, scale: float, pairs: list[tuple[Floats, Floats]]) -> Plot:
-        """From each object's error and spread. Without ground truth the spread is all there is."""
+        curves, has_truth = self._curves(scale, pairs)
+        if has_truth:
+            return Plot(f"{quantity} error", unit, _ERROR_HINT, True, curves, "expects")
+        return Plot(f"{quantity} spread", unit, _SPREAD_HINT, True, curves)
+
+    def _curves(self, scale: float, pairs: list[tuple[Floats, Floats]]) -> tuple[list[Curve], bool]:
+        """From each object's error and what the filter says of it; and whether there is ground truth.
+
+        Without ground truth, what the filter says is the curve. With it, that is the band.
+        """
         values = scale * np.array(pairs).reshape(len(pairs), 2, len(self._recorded.frames))
         has_truth = bool(np.isfinite(values[:, 0]).any())
         owners = [None, *(object_info(self._palette, lane.name) for lane in self._lanes)]
@@ -84,9 +108,7 @@ class _Charts:
             Curve("", self._mean(error if has_truth else spread), self._mean(spread) if has_truth else None, owner)
             for owner, (error, spread) in zip(owners, [_finite_mean(values, 0), *values], strict=True)
         ]
-        if has_truth:
-            return Plot(f"{quantity} error", unit, _ERROR_HINT, True, curves)
-        return Plot(f"{quantity} spread", unit, _SPREAD_HINT, True, curves)
+        return curves, has_truth
 
     def _columns(self, values: Floats) -> Floats:
         values = values[self._span]

@@ -10,7 +10,7 @@ from scenescope.runs.record import Run
 from scenescope.timeline import Lane, Timeline
 from sgcore.arrays import Floats
 
-_MEASURES = ("position_error", "position_spread", "rotation_error", "rotation_spread")
+_MEASURES = ("position_error", "position_spread", "rotation_error", "rotation_spread", "pose_error", "error_90")
 
 
 class FrameIndex:

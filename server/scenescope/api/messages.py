@@ -210,6 +210,7 @@ class RunInfo:
     changes: list[str] = field(default_factory=list)  # of a fork, and of those that it descends from
     forked_at: int | None = None
     why_no_replay: str | None = None
+    model_notice: str | None = None  # that another version of the model made it
 
 
 @dataclass(frozen=True)
@@ -230,6 +231,16 @@ class Orbit:
 
 
 @dataclass(frozen=True)
+class Estimate:
+    """How sure the filter is of one object."""
+
+    object: ObjectInfo
+    score: float  # the probability that it is really there
+    error_90: float  # metres
+    is_tentative: bool
+
+
+@dataclass(frozen=True)
 class FrameView:
     """All that the panels show of one moment."""
 
@@ -237,7 +248,8 @@ class FrameView:
     stage: int | None  # None: as recorded, after the last stage
     kind: Kind
     filtered: bool  # if not, there are only detections and truth
-    objects: list[ObjectInfo]
+    objects: list[ObjectInfo]  # the confirmed ones
+    estimates: list[Estimate]  # of all but the table, the tentative ones last
     detections: int | None
     camera: Size
     drawing: Drawing  # in the camera's pixels; with an orbit, in the world
@@ -300,6 +312,7 @@ class Plot:
     hint: str
     from_zero: bool
     curves: list[Curve]
+    band_label: str = ""  # the words before a band's value
 
 
 @dataclass(frozen=True)

@@ -54,6 +54,7 @@ def serve(
             from scenescope.api.app import create_app
             from scenescope.api.library import Library
 
+            _tell_of_other_models(paths)
             config = uvicorn.Config(
                 create_app(Library(paths, detections, workspace), workers, token, ticket),
                 log_level="warning",
@@ -65,6 +66,15 @@ def serve(
                 uvicorn.Server(config).run([listener])
         finally:
             workers.stop()
+
+
+def _tell_of_other_models(paths: list[Path]) -> None:
+    from scenescope.runs.header import Header, find_run
+
+    for folder in filter(None, map(find_run, paths)):
+        with suppress(UserError, OSError):  # the page says what is wrong with a damaged run
+            if notice := Header.read(folder).model_notice:
+                print(f"{folder}: {notice}", file=sys.stderr)
 
 
 def _listen(host: str, port: int | None) -> socket.socket:

@@ -73,6 +73,10 @@ class OpenRun:
         if not ids:
             raise UserError(run.loss or f"{run.folder}: this run has no frames yet. Reload once it has one.")
         starts = [0, *(span["index"] for span in header.later)]
+        spans = [Span(at, header.stages_at(at) if header.can_replay else [], header.settings_at(at)) for at in starts]
+        empty: set[Layer] = set() if self._frames.has_truth else {"truth"}
+        if (header.settings or {}).get("preset") == "thesis":
+            empty.add("tentative")
         return RunInfo(
             path=str(run.folder),
             title=header.scene,
@@ -84,18 +88,19 @@ class OpenRun:
             times=times,
             photos=photos,
             detected=detected,
-            stages=header.stages,
-            layers=_layers(run.scene, set() if self._frames.has_truth else {"truth"}),
+            stages=spans[0].stages,
+            layers=_layers(run.scene, empty),
             default_layers=list(DEFAULT_LAYERS),
             most_trees=MOST_TREES,
             world=object_info(Palette(run.scene), WORLD_NAME),
             notices=header.notices,
             name=header.name,
             editable=self.is_ours,
-            spans=[Span(index, header.stages_at(index), header.settings_at(index)) for index in starts],
+            spans=spans,
             changes=header.changes,
             forked_at=header.forked_at,
             why_no_replay=header.why_no_replay,
+            model_notice=header.model_notice,
         )
 
     def progress(self) -> Progress:
@@ -220,7 +225,7 @@ class OpenStill:
             photos=[self.photo(0) is not None],
             detected=[False],
             stages=[],
-            layers=_layers(sequence.scene, {"truth", "detections", "rays", "trails", "ellipsoids"}),
+            layers=_layers(sequence.scene, {"truth", "detections", "rays", "trails", "ellipsoids", "tentative"}),
             default_layers=list(DEFAULT_LAYERS),
             most_trees=MOST_TREES,
             world=object_info(Palette(sequence.scene), WORLD_NAME),

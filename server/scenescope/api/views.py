@@ -1,16 +1,18 @@
 """A moment, as the page's message. What is drawn is decided in `scenescope.figures`."""
 
 from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 
-from scenescope.api.messages import DetectionRow, FrameView, ObjectInfo, Orbit, Size
-from scenescope.belief import Moment
+from scenescope.api.messages import DetectionRow, Estimate, FrameView, ObjectInfo, Orbit, Size
+from scenescope.belief import Belief, Moment
 from scenescope.figures import arrangement, overlay, staging, structures
 from scenescope.figures.palette import Palette
 from scenescope.figures.primitives import Drawing, Path
 from scenescope.figures.projection import project
 from scenescope.figures.view import View
+from sgcore.scene import TABLE_NAME
 from sgcore.snapshot import UNASSIGNED
 
 
@@ -37,13 +39,15 @@ def frame_view(
         drawing = overlay.camera_drawing(moment, view)
         drawing = _over(drawing, project(Drawing.of(ghosts), staging.camera_viewpoint(moment))) if ghosts else drawing
     snapshot = overlay.shown_belief(moment, view).snapshot
+    confirmed = compress(moment.belief.names, moment.belief.snapshot.is_confirmed)
     detections = moment.observation.detections if moment.observation else None
     return FrameView(
         index=index,
         stage=stage,
         kind=view.kind,
         filtered=filtered,
-        objects=[object_info(palette, name) for name in sorted(moment.belief.names, key=palette.place)],
+        objects=[object_info(palette, name) for name in sorted(confirmed, key=palette.place)],
+        estimates=_estimates(moment.belief, palette),
         detections=None if detections is None else len(detections),
         camera=camera_size(moment),
         drawing=drawing,
@@ -83,6 +87,16 @@ def detection_rows(moment: Moment) -> list[DetectionRow]:
             )
         )
     return rows
+
+
+def _estimates(belief: Belief, palette: Palette) -> list[Estimate]:
+    rows = zip(belief.names, belief.score, belief.error_90, belief.snapshot.is_confirmed, strict=True)
+    estimates = [
+        Estimate(object_info(palette, name), float(score), float(bound), not is_confirmed)
+        for name, score, bound, is_confirmed in rows
+        if name != TABLE_NAME
+    ]
+    return sorted(estimates, key=lambda each: (each.is_tentative, palette.place(each.object.name)))
 
 
 def _over(below: Drawing, above: Drawing) -> Drawing:

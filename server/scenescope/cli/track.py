@@ -13,7 +13,7 @@ def track(
     scene: Annotated[
         Path, typer.Argument(metavar="SCENE", help="A scene file, or data: BOP, DOPE, FoundationPose, TUM, CSV, a bag.")
     ],
-    out: Annotated[Path, typer.Option(metavar="DIR", help="Gets poses.csv, structure.jsonl and the run.")],
+    out: Annotated[Path, typer.Option(metavar="DIR", help="Gets poses.csv, tracks.csv, structure.jsonl and the run.")],
     detections: options.Detections = None,
     preset: options.Preset = None,
     settings: options.SettingsFile = None,

@@ -11,6 +11,7 @@ from scenescope.errors import UserError
 from scenescope.evaluation.estimates import Estimates
 from scenescope.sequence import Sequence
 from sgcore.arrays import Bools, Floats, Ints
+from sgcore.geometry.camera import Camera
 from sgcore.geometry.pose import Pose
 from sgcore.learning.metrics.pairing import pairs
 from sgcore.learning.metrics.poses import Surface
@@ -28,7 +29,7 @@ class Cases:
     kinds: list[str]
     truths: Pose
     chosen: Ints  # into `estimates`, or NONE
-    are_found: Bools  # some estimate, of whatever rank, is near
+    are_found: Bools  # some estimate that is not tentative, of whatever rank, is near
     estimates: Pose  # every frame's, end to end
     estimate_names: list[str | None]
     false: Counter[str]  # by the nearest true object's name, in the frames that the detector was run on
@@ -69,6 +70,7 @@ def cases_of(sequence: Sequence, said: list[Estimates], surfaces: dict[str, Surf
     """Of the classes that have a surface, from the detector's first frame on.
 
     Where a class has n true objects, its n best estimates stand for them, as in BOP; the truth does not get to choose.
+    Those outside the picture rank last. A tentative one may stand for an object, but neither finds it nor is false.
     """
     first = next(at for at, each in enumerate(sequence.observations()) if each.detections is not None)
     scored = [(at, frame.truth) for at, frame in enumerate(sequence.frames) if at >= first and frame.truth]
@@ -77,22 +79,26 @@ def cases_of(sequence: Sequence, said: list[Estimates], surfaces: dict[str, Surf
     truths = Pose.concatenate([truth.poses for _, truth in scored])
     estimates, starts = Pose.concatenate([each.poses for each in said]), np.cumsum([0, *(len(e.kinds) for e in said)])
     true_centres = _centres(truths, [kinds.get(name) for name in names], surfaces)
-    centres = _centres(estimates, [kind for each in said for kind in each.kinds], surfaces)
+    estimated_kinds = [kind for each in said for kind in each.kinds]
+    centres = _centres(estimates, estimated_kinds, surfaces)
+    origins = estimates.apply(-_model_centres(estimated_kinds, surfaces))
 
     chosen, are_found, false, start = np.full(len(names), NONE), np.zeros(len(names), bool), Counter[str](), 0
     for at, truth in scored:
         own, offered = _by_kind(map(kinds.get, truth.names), start), _by_kind(said[at].kinds, int(starts[at]))
         start += len(truth.names)
+        first_tentative = starts[at + 1] - said[at].tentative
         for kind in surfaces.keys() & offered.keys():
             rows, reach = own[kind], surfaces[kind].diameter / 2
-            wanted, given = [true_centres[row] for row in rows], [centres[each] for each in offered[kind]]
-            best = pairs(wanted, given[: len(rows)], reach)
-            for row, estimate, _ in best:
-                chosen[rows[row]] = offered[kind][estimate]
+            wanted, ranked = [true_centres[row] for row in rows], offered[kind]
+            if len(ranked) > len(rows):
+                ranked = _pictured_first(ranked, origins, sequence.frames[at].camera)
+            for row, estimate, _ in pairs(wanted, [centres[each] for each in ranked[: len(rows)]], reach):
+                chosen[rows[row]] = ranked[estimate]
             if sequence.frames[at].observation.detections is None:
                 continue
-            every = best if len(given) <= len(rows) else pairs(wanted, given, reach)
-            near = {estimate: rows[row] for row, estimate, is_near in every if is_near}
+            given = [centres[each] for each in ranked if each < first_tentative]
+            near = {estimate: rows[row] for row, estimate, is_near in pairs(wanted, given, reach) if is_near}
             are_found[list(near.values())] = True
             for centre in (centre for estimate, centre in enumerate(given) if estimate not in near):
                 by_distance = [(math.dist(centre, true_centres[row]), names[row]) for row in rows]
@@ -117,6 +123,23 @@ def _by_kind(kinds: Iterable[str | None], start: int) -> defaultdict[str | None,
     for row, kind in enumerate(kinds, start):
         rows[kind].append(row)
     return rows
+
+
+def _pictured_first(estimates: list[int], origins: Floats, camera: Camera | None) -> list[int]:
+    """The estimates whose model's origin is in the picture, and then the others. `origins` are (3, E) of them all."""
+    if camera is None or not camera.width:
+        return estimates
+    x, y, z = origins[:, estimates]
+    columns, rows = camera.fx * x + camera.cx * z, camera.fy * y + camera.cy * z  # times the depth
+    is_pictured = (columns > 0) & (columns < camera.width * z) & (rows > 0) & (rows < camera.height * z)
+    return [estimates[index] for index in np.argsort(~is_pictured, kind="stable")]
+
+
+def _model_centres(kinds: Iterable[str], surfaces: dict[str, Surface]) -> Floats:
+    """(3, E): where each box's centre is in the user's model frame."""
+    centres = {kind: each.shape.centre for kind, each in surfaces.items()}
+    origin = np.zeros(3)
+    return np.array([centres.get(kind, origin) for kind in kinds]).reshape(-1, 3).T
 
 
 def _centres(poses: Pose, kinds: Iterable[str | None], surfaces: dict[str, Surface]) -> list[list[float]]:

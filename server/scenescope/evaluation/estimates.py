@@ -20,7 +20,7 @@ _BATCH_FRAMES = 32
 
 @dataclass(frozen=True, eq=False)
 class Estimates:
-    """One frame's. Within a class, the best come first."""
+    """One frame's. Within a class, the best-scored come first."""
 
     kinds: tuple[str, ...]
     poses: Pose  # (E,), T_camera_box
@@ -28,6 +28,8 @@ class Estimates:
     parents: Mapping[str, Mapping[str, float]] = field(default_factory=dict)  # by those names
     covariances: Floats | None = None  # (E, 3, 3), of position in the camera's axes
     log_evidence: float | None = None
+    error_90: Floats | None = None  # (E,), in metres
+    tentative: int = 0  # how many of the last ones are more likely not there
 
 
 _NOTHING = Estimates((), Pose.identity(0))
@@ -55,13 +57,17 @@ def of_filter(sequence: Sequence, settings: Settings, seed: int = 0, smooth: boo
 
 
 def _of_belief(belief: Belief) -> Estimates:
+    order = np.argsort(-belief.score, kind="stable")
+    objects = [belief.snapshot.objects[index] for index in order]
     T_camera_world = belief.snapshot.T_world_camera.inverse()
     rotation = quaternion.to_matrix(T_camera_world.wxyz)
     return Estimates(
-        tuple(item.kind for item in belief.snapshot.objects),
-        T_camera_world[None] @ belief.means,
-        belief.names,
+        tuple(item.kind for item in objects),
+        T_camera_world[None] @ belief.means[order],
+        tuple(item.name for item in objects),
         belief.parents,
-        rotation @ np.moveaxis(belief.spread.covariances, -1, 0) @ rotation.T,
+        rotation @ np.moveaxis(belief.spread.covariances, -1, 0)[order] @ rotation.T,
         belief.snapshot.log_evidence,
+        belief.error_90[order],
+        int((~belief.snapshot.is_confirmed).sum()),
     )

@@ -50,7 +50,8 @@ METRICS = (
     Metric("missed", "Missed", "%", "Detection", 0, 1,
            "The share of true objects with no estimate within half their diameter.", True),
     Metric("false_per_frame", "False", "a frame", "Detection", 0, 2,
-           "Estimates that are not within half a diameter of a true object of their class, or repeat one.", True),
+           "Estimates that are not within half a diameter of a true object of their class, or repeat one. "
+           "The filter's count from a score of 0.5.", True),
     Metric("pose_error_detected_mm", "Error where detected", "mm", "Detection", 0, 1,
            "The pose error of only those objects and frames for which the detector has a row, so misses cost nothing."),
     Metric("pose_error_between_mm", "Error between", "mm", "Detection", 0, 1,
@@ -64,7 +65,9 @@ METRICS = (
     Metric("calibration_error", "Calibration error", "%", "Calibration", 0, 1,
            "The mean gap between the confidence in an object's likeliest support and how often that is right."),
     Metric("coverage", "Coverage", "%", "Calibration", 100 * COVERAGE, 1,
-           "How often the true centre is in the belief's 90% ellipsoid. Less than 90 is overconfident.", True),
+           "How often the pose error, capped at 100 mm, is within error_90. Less than 90 is overconfident.", True),
+    Metric("position_coverage", "Position coverage", "%", "Calibration", 100 * COVERAGE, 1,
+           "How often the true centre is in the belief's 90% ellipsoid."),
     Metric("log_likelihood", "Log likelihood", "nats a frame", "Calibration", None, 1,
            "Of each frame's detections given the earlier ones, under the filter's model. It needs no ground truth."),
 )

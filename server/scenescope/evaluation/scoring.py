@@ -120,7 +120,8 @@ class _Sheet:
             "missed": _mean(100.0 * ~self.cases.are_found[chosen & self.were_run]),
             "false_per_frame": false / self.frame_count,
             "brier": _mean(column("brier")),
-            "coverage": _mean(100.0 * (column("level") < COVERAGE)),
+            "coverage": _mean(100.0 * column("is_covered")),
+            "position_coverage": _mean(100.0 * (column("level") < COVERAGE)),
         }
         if len(column("add")):
             found |= {f"{key}_mm": millimetres(key) for key in ("add", "adds", "mssd")}
@@ -169,6 +170,8 @@ def _measure_poses(
     columns["mspd"][has_camera & were_run] = columns["relative_mspd"][has_camera & were_run] = np.inf
     stated = [each.covariances for each in said if each.covariances is not None]
     covariances = np.concatenate(stated) if len(stated) == len(said) else None
+    stated_bounds = [each.error_90 for each in said if each.error_90 is not None]
+    bounds = np.concatenate(stated_bounds) if len(stated_bounds) == len(said) else None
 
     for kind, surface in surfaces.items():
         rows = np.flatnonzero((kinds == kind) & are_given)
@@ -179,6 +182,8 @@ def _measure_poses(
         columns["plain_add"][rows] = surface.plain_add(given, truths)
         columns["mssd"][rows] = surface.mssd(given, truths)
         columns["relative_mssd"][rows] = 100 * columns["mssd"][rows] / surface.diameter
+        if bounds is not None:
+            columns["is_covered"][rows] = np.minimum(columns["corner"][rows], CAP_METRES) <= bounds[cases.chosen[rows]]
         if covariances is not None:
             misses = surface.shape.symmetry.nearest_pose(truths, given.wxyz).position - given.position
             columns["level"][rows] = calibration.credible_levels(misses.T, covariances[cases.chosen[rows]])

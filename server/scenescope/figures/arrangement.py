@@ -11,6 +11,7 @@ from sgcore.geometry import quaternion
 from sgcore.geometry.graph import WORLD
 from sgcore.geometry.pose import Pose
 from sgcore.geometry.shape import FACE_NORMALS, FACE_WXYZ, face_frames
+from sgcore.inference.summaries import has_structure
 from sgcore.snapshot import Snapshot
 
 _UNKNOWN = -1
@@ -56,21 +57,23 @@ def box_sizes(snapshot: Snapshot) -> Floats:
 
 
 def particle_count(snapshot: Snapshot, block: int | None = None) -> int:
-    """The most particles that any block, or this one, gives weight to."""
-    blocks = snapshot.blocks if block is None else snapshot.blocks[block : block + 1]
+    """The most particles that any block of confirmed objects, or this block, gives weight to."""
+    blocks = (each for number, each in enumerate(snapshot.blocks) if _varies(snapshot, number, block))
     return max((int(np.isfinite(each.log_weights).sum()) for each in blocks), default=0)
 
 
 def particle(snapshot: Snapshot, rank: int, block: int | None = None) -> Arrangement:
     """The choice of one particle from every block that has this rank by weight, from 1; the last, if there are fewer.
 
-    Given a block, only its particle varies.
+    Given a block, only its particle varies. Otherwise, only those of confirmed objects do.
     """
     totals, choices = np.zeros(1), np.zeros((1, 0), int)
     for number, each in enumerate(snapshot.blocks):
         order = np.argsort(-each.log_weights, kind="stable")[: np.isfinite(each.log_weights).sum()]
         # The i-th best so far with this block's j-th best is behind i·j − 1 other pairs, so few pairs can matter.
-        counts = np.minimum(rank // np.arange(1, len(totals) + 1), len(order) if block in (None, number) else 1)
+        counts = np.minimum(
+            rank // np.arange(1, len(totals) + 1), len(order) if _varies(snapshot, number, block) else 1
+        )
         rows = np.arange(len(totals)).repeat(counts)
         own = order[np.arange(len(rows)) - (counts.cumsum() - counts)[rows]]
         joint = totals[rows] + each.log_weights[own]
@@ -85,7 +88,7 @@ def aggregate(belief: Belief) -> Arrangement:
     parents = np.array(belief.structures[0].parents if belief.structures else [WORLD] * len(snapshot.objects), int)
     heaviest = []
     for block in snapshot.blocks:
-        agrees = True if block.parents is None else (block.parents == parents[block.objects, None]).all(0)
+        agrees = has_structure(snapshot, block, tuple(parents.tolist()))
         heaviest.append(int(np.where(agrees, block.log_weights, -np.inf).argmax()))
     example = _chosen(snapshot, heaviest)
     # The particle may hold the parent turned by a symmetry, so the face is carried over by its direction.
@@ -96,13 +99,19 @@ def aggregate(belief: Belief) -> Arrangement:
     return Arrangement(example.sizes, belief.means, parents, faces)
 
 
+def _varies(snapshot: Snapshot, number: int, chosen: int | None) -> bool:
+    """Whether ranks count the particles of the block of this number, given the block that the user chose, if any."""
+    return bool(snapshot.is_confirmed[snapshot.blocks[number].objects].any()) if chosen is None else number == chosen
+
+
 def _chosen(snapshot: Snapshot, indices: list[int]) -> Arrangement:
     count, probability = len(snapshot.objects), 1.0
     poses, parents, faces = Pose.identity(count), np.full(count, WORLD), np.full(count, _UNKNOWN)
     for block, index in zip(snapshot.blocks, indices, strict=True):
         poses.wxyz[:, block.objects] = block.poses.wxyz[..., index]
         poses.position[:, block.objects] = block.poses.position[..., index]
-        probability *= float(block.weights[index])
+        if snapshot.is_confirmed[block.objects].any():
+            probability *= float(block.weights[index])
         if block.parents is not None:
             parents[block.objects] = block.parents[:, index]
         if block.faces is not None:

@@ -30,6 +30,6 @@ def other_run(moment: Moment, other: Belief) -> Iterator[Path]:
     T_world_other = moment.belief.snapshot.T_world_camera @ other.snapshot.T_world_camera.inverse()
     colour = Palette(moment.scene).colour
     boxes = outlines.boxes(T_world_other[None] @ other.means, box_sizes(other.snapshot))
-    for name, box in zip(other.names, boxes, strict=True):
-        if name != TABLE_NAME:
+    for name, box, is_confirmed in zip(other.names, boxes, other.snapshot.is_confirmed, strict=True):
+        if is_confirmed and name != TABLE_NAME:
             yield GHOST._replace(object=name, colour=colour(name), width=2, halo=1.5), box

@@ -22,13 +22,14 @@ def key_entries(drawings: list[Drawing], boxes_are: str) -> list[Entry]:
     drawn = {(stroke.layer, stroke.width) for drawing in drawings for stroke in drawing.strokes}
     entries = [
         (boxes_are, overlay.BOX, _LINE),
+        ("tentative", overlay.TENTATIVE, _LINE),
         ("detection", overlay.DETECTION, _LINE),
         ("outlier", overlay.OUTLIER, _CROSS),
         ("truth", overlay.TRUTH, _LINE),
         ("contact", overlay.CONTACT, _SQUARE),
     ]
     entries = [entry for entry in entries if (entry[1].layer, entry[1].width) in drawn]
-    return entries if any(stroke.layer in ("detections", "truth") for _, stroke, _ in entries) else []
+    return entries if any(stroke.layer in ("detections", "truth", "tentative") for _, stroke, _ in entries) else []
 
 
 def key_width(entries: list[Entry]) -> float:

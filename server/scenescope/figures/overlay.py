@@ -8,7 +8,7 @@ from pathlib import Path as FilePath
 import numpy as np
 
 from scenescope.belief import INLIER_FROM, Belief, Moment
-from scenescope.figures import arrangement, outlines, staging
+from scenescope.figures import arrangement, cloud, outlines, staging
 from scenescope.figures.palette import GUIDE_COLOUR, TABLE_COLOUR, WHITE, Palette
 from scenescope.figures.primitives import Drawing, Path, Stroke, polyline
 from scenescope.figures.projection import project
@@ -18,12 +18,12 @@ from sgcore.arrays import Floats
 from sgcore.geometry import quaternion
 from sgcore.geometry.pose import Pose
 from sgcore.geometry.shape import Shape
-from sgcore.inference.resampling import systematic
 from sgcore.scene import TABLE_NAME
 from sgcore.snapshot import UNASSIGNED
 
 # Each is given its object's name, and the grey ones their object's colour.
 BOX = Stroke("boxes", None, GUIDE_COLOUR, width=2, halo=1.5)
+TENTATIVE = Stroke("tentative", None, GUIDE_COLOUR, 0.7, width=1.5, dash=(0.1, 4), halo=1)
 DETECTION = Stroke("detections", None, GUIDE_COLOUR, width=1.25, dash=(5, 4), halo=1)
 OUTLIER = Stroke("detections", None, GUIDE_COLOUR, width=2.5, halo=2)
 TRUTH = Stroke("truth", None, WHITE, width=1, halo=1.5)
@@ -96,10 +96,12 @@ class _Layers:
         self._snapshot, self._names = self._belief.snapshot, self._belief.names
         self._colour = Palette(moment.scene).colour
         self._table = TABLE_NAME if moment.scene.table else None  # given, and so no part of what is believed
-        self._is_solid = np.array(
+        is_box = np.array(
             [not item.shape.is_plane and item.name != self._table for item in self._snapshot.objects], bool
         )
+        self._is_solid = is_box & self._snapshot.is_confirmed
         self._solid = np.flatnonzero(self._is_solid)
+        self._tentative = np.flatnonzero(is_box & ~self._snapshot.is_confirmed)
         self._shown = (
             arrangement.particle(self._snapshot, view.particle, view.block)
             if view.mode == "particle"
@@ -125,25 +127,27 @@ class _Layers:
             yield Stroke("rays", found.name, self._colour(found.name), 0.6, 0.75), ray
 
     def meshes(self) -> Iterator[Path]:
-        for index, item in enumerate(self._snapshot.objects):
+        for index in np.flatnonzero(self._snapshot.is_confirmed).tolist():
+            item = self._snapshot.objects[index]
             stroke = Stroke("meshes", item.name, self._colour(item.name), width=1.25, halo=1)
             yield from self._mesh(stroke, item.shape, self._shown.poses[index])
 
+    def tentative(self) -> Iterator[Path]:
+        """The objects that are more likely not there. No other layer shows them."""
+        edges = outlines.boxes(self._shown.poses[self._tentative], self._shown.sizes[:, self._tentative])
+        for index, box in zip(self._tentative, edges, strict=True):
+            name = self._names[index]
+            yield TENTATIVE._replace(object=name, colour=self._colour(name)), box
+
     def particles(self) -> Iterator[Path]:
-        """A weighted sample. A particle that is drawn several times is stroked once, and more strongly."""
+        """A sample of the belief. A pose that stands for several draws is stroked once, and more strongly."""
         if self._view.mode != "particles" or not len(self._solid):
             return
         draws = int(np.clip(_CLOUD_BOXES // len(self._solid), *_CLOUD_DRAWS))
-        poses, owners, shares = [], [], []
-        for block in self._snapshot.blocks:
-            drawn, counts = np.unique(systematic(block.weights, draws, 0.5), return_counts=True)
-            rows = np.flatnonzero(self._is_solid[block.objects])
-            poses.append(block.poses[rows.repeat(len(drawn)), np.tile(drawn, len(rows))])
-            owners += block.objects[rows].repeat(len(drawn)).tolist()
-            shares += (counts / draws).tolist() * len(rows)
+        owners, poses, shares = cloud.sample(self._snapshot, self._is_solid, draws)
         colours = [self._colour(name) for name in self._names]
-        edges = outlines.boxes(Pose.concatenate(poses), self._shown.sizes[:, owners])
-        for owner, share, box in zip(owners, shares, edges, strict=True):
+        edges = outlines.boxes(poses, self._shown.sizes[:, owners])
+        for owner, share, box in zip(owners.tolist(), shares.tolist(), edges, strict=True):
             yield Stroke("particles", self._names[owner], colours[owner], round(min(share**0.5 * 1.2, 0.7), 3)), box
 
     def trails(self) -> Iterator[Path]:
@@ -174,7 +178,8 @@ class _Layers:
 
     def contacts(self) -> Iterator[Path]:
         for child, square in zip(*self._shown.contact_squares(), strict=True):
-            yield CONTACT._replace(object=self._names[child]), square
+            if self._snapshot.is_confirmed[child]:
+                yield CONTACT._replace(object=self._names[child]), square
 
     def boxes(self) -> Iterator[Path]:
         edges = outlines.boxes(self._shown.poses, self._shown.sizes)

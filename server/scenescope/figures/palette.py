@@ -1,9 +1,9 @@
 """Each object's one colour and display name, the same in every panel, frame, run and figure of a scene."""
 
 import zlib
-from collections import Counter
 from typing import NamedTuple
 
+from scenescope.wording import Labels
 from sgcore.scene import TABLE_NAME, WORLD_NAME, Scene
 
 # Okabe and Ito's colours, which all common kinds of colour blindness tell apart; then five of Paul Tol's.
@@ -33,10 +33,7 @@ class Palette:
     def __init__(self, scene: Scene) -> None:
         movable = [item.name for item in scene.objects if item.name != TABLE_NAME]
         self._places = {name: place for place, name in enumerate(movable)}
-        self._labels = {item.name: item.label or item.name for item in scene.objects}
-        uses = Counter(self._labels.values())
-        # A label that several objects share is a category, and does not say which of them is meant.
-        self._labels = {name: label if uses[label] == 1 else name for name, label in self._labels.items()}
+        self._labels = Labels(scene)
 
     def colour(self, name: str) -> str:
         if name in (TABLE_NAME, WORLD_NAME):
@@ -44,23 +41,17 @@ class Palette:
         return OBJECT_COLOURS[self.place(name) % len(OBJECT_COLOURS)]
 
     def label(self, name: str) -> str:
-        first, instance = self._split(name)
-        return self._labels.get(first, first) + (f" #{instance}" if instance > 1 else "")
+        return self._labels.label(name)
 
     def place(self, name: str) -> int:
         """A key that orders objects as the scene does: the table first, further instances last."""
         if name == TABLE_NAME:
             return -1
-        first, instance = self._split(name)
+        first, instance = self._labels.split(name)
         if first not in self._places:
             return len(self._places) + zlib.crc32(name.encode())
         stride = len(self._places) + (len(self._places) % len(OBJECT_COLOURS) == 0)  # never the first one's colour
         return self._places[first] + (instance - 1) * stride
-
-    def _split(self, name: str) -> tuple[str, int]:
-        first, _, number = name.rpartition("#")
-        is_further = name not in self._places and first in self._places and number.isdecimal()
-        return (first, int(number)) if is_further else (name, 1)
 
 
 def ink_on(colour: str) -> str:

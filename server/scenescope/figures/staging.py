@@ -74,7 +74,7 @@ def up_direction(moment: Moment) -> Floats:
         return np.array([0.0, 0.0, 1.0])
     # Cameras look somewhat down on a table, and most boxes on it have an axis upright.
     guess = quaternion.rotate(belief.snapshot.T_world_camera.wxyz, np.array([0.0, -0.87, -0.5]))
-    axes = quaternion.to_matrix(belief.means.wxyz).reshape(3, -1)
+    axes = quaternion.to_matrix(belief.means.wxyz[:, belief.snapshot.is_confirmed]).reshape(3, -1)
     cosines = guess @ axes
     return unit(axes @ (cosines**7) + 0.01 * guess)
 
@@ -114,7 +114,8 @@ def frustum(moment: Moment) -> Floats:
 def _corners(moment: Moment) -> Floats:
     """(P, 3) points that outline what is believed, the table aside; or, before anything is, what was detected."""
     snapshot = moment.belief.snapshot
-    shown = np.flatnonzero([not item.shape.is_plane and item.name != TABLE_NAME for item in snapshot.objects])
+    is_box = np.array([not item.shape.is_plane and item.name != TABLE_NAME for item in snapshot.objects], bool)
+    shown = np.flatnonzero(is_box & snapshot.is_confirmed)
     if len(shown):
         return outlines.boxes(moment.belief.means[shown], box_sizes(snapshot)[:, shown]).reshape(-1, 3)
     detections = moment.observation.detections if moment.observation else None

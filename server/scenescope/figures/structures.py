@@ -5,6 +5,7 @@ import unicodedata
 from collections import Counter
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import compress
 
 import graphviz
 import pygraphviz
@@ -128,11 +129,21 @@ def percent(probability: float) -> str:
 
 
 def _members(moment: Moment, count: int, names: bool) -> list[tuple[float, tuple[Member, ...]]]:
+    """A tentative object is in a tree only where it bears another, with a question mark and no parent."""
     palette, belief = Palette(moment.scene), moment.belief
     order = [WORLD_NAME, *sorted(belief.names, key=palette.place)]
-    looks = [(name, palette.label(name) if names else "", palette.colour(name)) for name in order]
-    trees = [(found.probability, structure_by_name(belief.names, found)) for found in belief.structures[:count]]
-    return [(share, tuple(Member(*look, parents.get(look[0])) for look in looks)) for share, parents in trees]
+    tentative = set(compress(belief.names, ~belief.snapshot.is_confirmed))
+    labels = {name: (palette.label(name) + "?" * (name in tentative)) if names else "" for name in order}
+    trees = []
+    for structure in belief.structures[:count]:
+        parents = structure_by_name(belief.names, structure)
+        parents = {child: parent for child, parent in parents.items() if child not in tentative}
+        hidden = tentative.difference(parents.values())
+        members = (
+            Member(name, labels[name], palette.colour(name), parents.get(name)) for name in order if name not in hidden
+        )
+        trees.append((structure.probability, tuple(members)))
+    return trees
 
 
 def _folded(members: tuple[Member, ...]) -> tuple[Member, ...]:

@@ -112,13 +112,19 @@ def _plot_lanes(axes: Axes, lanes: list[Lane], frames: Floats, edges: Floats, pa
 
 
 def _plot_errors(axes: Axes, lanes: list[Lane], frames: Floats, palette: Palette) -> None:
+    """The pose error over its bound. A run of format 1 or 2 has only the position's error and spread."""
     has_truth = any(np.isfinite(lane.position_error).any() for lane in lanes)
-    for lane in lanes:
+    if any(np.isfinite(lane.error_90).any() for lane in lanes):
+        pairs = [(lane.pose_error, lane.error_90) for lane in lanes]
+        axes.set_ylabel("Pose error, and its 90%\nbound as a band (mm)" if has_truth else "90% error\nbound (mm)")
+    else:
+        pairs = [(lane.position_error, lane.position_spread) for lane in lanes]
+        axes.set_ylabel("Position error, and\nspread as a band (mm)" if has_truth else "Position\nspread (mm)")
+    for lane, (error, stated) in zip(lanes, pairs, strict=True):
         colour = palette.colour(lane.name)
         if has_truth:
-            axes.fill_between(frames, 1000 * lane.position_spread, color=colour, alpha=0.3 / len(lanes), linewidth=0)
-        _line(axes, frames, 1000 * (lane.position_error if has_truth else lane.position_spread), colour)
-    axes.set_ylabel("Position error, and\nspread as a band (mm)" if has_truth else "Position\nspread (mm)")
+            axes.fill_between(frames, 1000 * stated, color=colour, alpha=0.3 / len(lanes), linewidth=0)
+        _line(axes, frames, 1000 * (error if has_truth else stated), colour)
     if axes.get_ylim()[1] > 150:  # logarithmic from 10 mm up, so that one lost object does not flatten the others
         axes.set_yscale("symlog", linthresh=10, linscale=0.5, subs=range(2, 10))
         axes.yaxis.set_major_formatter("{x:g}")

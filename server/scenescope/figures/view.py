@@ -8,8 +8,9 @@ from scenescope.errors import UserError
 Kind = Literal["figure", "camera", "collage", "structure", "timeline", "3d"]
 Mode = Literal["aggregate", "particles", "particle"]
 Layer = Literal[
-    "grid", "frustum", "rays", "meshes", "particles", "trails", "ellipsoids", "truth", "contacts", "boxes", "detections"
-]
+    "grid", "frustum", "rays", "meshes", "tentative", "particles", "trails", "ellipsoids", "truth", "contacts", "boxes",
+    "detections",
+]  # fmt: skip
 Theme = Literal["light", "dark"]
 Point = tuple[float, float, float]
 

@@ -23,7 +23,6 @@ from sgcore.observation import Ruling
 from sgcore.scene import TABLE_NAME, WORLD_NAME
 
 _TERMS = ("support", "gap", "tilt", "offset")
-_BORROWED = "This run's own model is not at hand, so these are the thesis's densities, at their default settings."
 
 
 @dataclass(frozen=True)
@@ -54,7 +53,7 @@ def why_not(traveller: Traveller, at: At, belief: Belief, child: str, parent: st
     if child in (parent, TABLE_NAME):
         raise UserError(f"{label_of(child, objects)} cannot rest on {label_of(parent, objects)}. Choose another pair.")
     at = last_settled(traveller, at)
-    support, caveat = _supports(traveller, at, belief, child)
+    support = _supports(traveller, at, belief, child)
     row = belief.parent_probabilities[names.index(child)]
     others = [index for index, name in enumerate(names) if name not in (child, parent) and row[index] > 1e-6]
     fallbacks = [name for name in (TABLE_NAME, WORLD_NAME) if name in names and name != parent]
@@ -83,7 +82,7 @@ def why_not(traveller: Traveller, at: At, belief: Belief, child: str, parent: st
         sentence += " So far apart, the filter does not weigh this pair at all."
     elif total > 0 and probability < 0.5 and belief.parents.get(parent, {}).get(child, 0) > 0.5:
         sentence += f" But {label_of(parent, objects)} is believed to rest on {who}, and a tree cannot hold both."
-    return Answer(child, asked, rival, probability, Waterfall(terms, total, sentence, caveat))
+    return Answer(child, asked, rival, probability, Waterfall(terms, total, sentence))
 
 
 def edges(traveller: Traveller, at: At, belief: Belief) -> Edges:
@@ -122,8 +121,8 @@ def _measures(support: Support) -> str:
     return f"{gap}, the tilt {angle(support.tilt)} and the offset from the centre {length(support.offset)}"
 
 
-def _supports(traveller: Traveller, at: At, belief: Belief, child: str) -> tuple[Callable[[str], Support], str | None]:
-    """How the child would fare on any parent, whatever has been ruled; and a caveat."""
+def _supports(traveller: Traveller, at: At, belief: Belief, child: str) -> Callable[[str], Support]:
+    """How the child would fare on any parent, whatever has been ruled, according to the run's own model."""
     if (candidates := _candidates(traveller, at)) is not None:
         unruled = candidates(())
         particle = candidates(traveller.run.frame(at.index).observation.rulings).leader(child)
@@ -135,15 +134,17 @@ def _supports(traveller: Traveller, at: At, belief: Belief, child: str) -> tuple
             assert forced is not None
             return replace(forced, is_considered=False)
 
-        return by_default, None
-    settings, names = _thesis_settings(traveller, at), belief.names
-    prior = _prior(traveller, belief, settings or ThesisSettings(), ())
+        return by_default
+    if (settings := _thesis_settings(traveller, at)) is None:
+        reason = traveller.caveat(at) or ""
+        raise UserError(f"Only the run's own model could say why, so this cannot be answered. {reason}".strip())
+    names, prior = belief.names, _prior(traveller, belief, settings, ())
 
     def by_thesis(parent: str) -> Support:
         below = WORLD if parent == WORLD_NAME else names.index(parent)
         return thesis_support(prior, belief.means, names.index(child), below, parent)
 
-    return by_thesis, None if settings else _BORROWED
+    return by_thesis
 
 
 def _candidates(traveller: Traveller, at: At) -> Callable[[tuple[Ruling, ...]], Candidates] | None:
@@ -165,8 +166,9 @@ def last_settled(traveller: Traveller, at: At) -> At:
 
 
 def _thesis_settings(traveller: Traveller, at: At) -> ThesisSettings | None:
-    values = traveller.run.header.settings_at(at.index)
-    if values is None or values.get("preset") != "thesis" or traveller.run.header.smoothed:
+    header = traveller.run.header
+    values = header.settings_at(at.index)
+    if values is None or values.get("preset") != "thesis" or header.smoothed or header.model_notice:
         return None
     with suppress(UserError):  # another release's settings
         if isinstance(settings := resolve_settings(values), ThesisSettings):

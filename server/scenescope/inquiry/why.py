@@ -9,12 +9,15 @@ import numpy as np
 from scenescope.belief import Belief
 from scenescope.errors import UserError
 from scenescope.inquiry.particles import block_at
+from scenescope.runs.recorder import THINNING
 from scenescope.wording import label_of, nats
 from sgcore.arrays import Floats, log_sum_exp, softmax
+from sgcore.inference.summaries import has_structure
 from sgcore.scene import SceneObject
 from sgcore.snapshot import Block, Snapshot
 
 _REST = "unexplained"
+_ROUNDING = 1e-7  # relative, of a term that was recorded in single precision
 _MEANINGS = {
     "carried": "The weight that it brought from the frame before.",
     "structure": "How well its poses fit some tree of contacts, against all floating.",
@@ -28,6 +31,7 @@ _MEANINGS = {
     "tilt": "How flush it lies.",
     "offset": "How well it is centred over its support.",
     "weight": "Its log weight as recorded, which came without terms.",
+    THINNING: "What makes it stand in for the particles that the run did not record.",
     "number of particles": "The log of the effective number of particles that have this structure.",
     "ruling": "You pinned or forbade this edge.",
     _REST: "The part of the logged weight that its logged terms leave out.",
@@ -82,15 +86,14 @@ def between_structures(belief: Belief, rank: int, other: int) -> Waterfall:
         raise UserError(f"This belief has {len(structures)} ranked structures, counted from 1. Choose two of them.")
     total = 0.0
     for block in snapshot.blocks:
-        trees = [np.array(structures[each - 1].parents)[block.objects, None] for each in (rank, other)]
-        if block.parents is None or (trees[0] == trees[1]).all():
+        first, second = (has_structure(snapshot, block, structures[each - 1].parents) for each in (rank, other))
+        if (first == second).all():
             continue
-        for sign, tree in zip((1, -1), trees, strict=True):
-            its = (block.parents == tree).all(0) & (block.log_weights > -np.inf)
+        for sign, its in ((1, first), (-1, second)):
             mass, shares = float(log_sum_exp(block.log_weights[its])), softmax(block.log_weights[its])
             for key, values in _terms(snapshot, block).items():
-                sums[key] += sign * values[its] @ shares
-            sums["number of particles"] += sign * (mass - block.log_weights[its] @ shares)
+                sums[key] += sign * float(values[its] @ shares)
+            sums["number of particles"] += sign * (mass - float(block.log_weights[its] @ shares))
             total += sign * mass
     terms = named(sums, snapshot.objects)
     return Waterfall(terms, total, contrast(f"Structure {rank}", f"structure {other}", terms, total))
@@ -121,7 +124,8 @@ def _terms(snapshot: Snapshot, block: Block) -> dict[str, Floats]:
     """Whatever a filter gave, these sum to its log weights. In a block of one object, they are that object's."""
     terms = dict(block.terms) or {"weight": block.log_weights}
     total = np.sum(list(terms.values()), 0)
-    if not np.allclose(total, block.log_weights, rtol=1e-12, atol=1e-9):
+    sizes = np.abs(np.nan_to_num(list(terms.values()), neginf=0)).sum(0)
+    if not np.isclose(total, block.log_weights, rtol=0, atol=1e-9 + _ROUNDING * sizes).all():
         terms[_REST] = block.log_weights - np.where(np.isfinite(total), total, 0)
     if len(block.objects) > 1 or len(snapshot.blocks) == 1:
         return terms

@@ -6,6 +6,7 @@ from pathlib import Path
 from scenescope.files import Location
 from scenescope.inquiry import At, Inquiry
 from scenescope.inquiry.breakpoints import Breakpoint
+from scenescope.library.opening import open_run
 from scenescope.live.logger import Logger
 from scenescope.live.tracker import Tracker
 from scenescope.runs import forks
@@ -50,4 +51,4 @@ def fork(run: Run | Location, out: Location, index: int, *changes: Change, name:
 
 
 def _opened(run: Run | Location) -> Run:
-    return run if isinstance(run, Run) else Run(Path(run))
+    return run if isinstance(run, Run) else open_run(run)

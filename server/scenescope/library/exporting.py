@@ -60,7 +60,7 @@ def export(
             if unused := [key for key, value in given.items() if value is not None]:
                 raise UserError(f"{source.folder} is already filtered: leave out {unused[0]}, or give the scene.")
             reel = footage.RunFootage(source)
-            tell(filter(None, [source.shortfall]), progress)
+            tell(filter(None, [source.header.model_notice, source.shortfall]), progress)
             if progress and (lost := reel.lost_image()):
                 tell([f"{lost} is gone. Frames whose images are gone are drawn without them."], progress)
         else:

@@ -1,6 +1,7 @@
 """Opening what the other functions of the Python API work on."""
 
 import sys
+import warnings
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
@@ -32,8 +33,14 @@ def open(scene: Location | Sequence, detections: Location | None = None, **keys:
 
 
 def open_run(folder: Location) -> Run:
-    """Opens a run that `track` or the app recorded, without computing anything again."""
-    return Run(Path(folder))
+    """Opens a run that `track` or the app recorded, without computing anything again.
+
+    It warns if another version of the model made the run.
+    """
+    run = Run(Path(folder))
+    if notice := run.header.model_notice:
+        warnings.warn(notice, stacklevel=2)
+    return run
 
 
 def filter_settings(sequence: Sequence, file: Location | None, seed: int, overrides: Mapping[str, object]) -> Settings:

@@ -41,7 +41,10 @@ def track(
     progress: bool = False,
     **overrides: object,
 ) -> Run:
-    """Filters a scene, and writes the run, poses.csv and structure.jsonl to `out`. Other keywords are settings."""
+    """Filters a scene, and writes the run, poses.csv, tracks.csv and structure.jsonl to `out`.
+
+    Other keywords are settings.
+    """
     sequence = open(scene, detections)
     chosen = filter_settings(sequence, settings, seed, ({"preset": "thesis"} if detector else {}) | overrides)
     tell(sequence.notices, progress)

@@ -97,6 +97,9 @@ def checked_snapshot(snapshot: Snapshot, frame: Frame) -> Snapshot:
         rows = (len(frame.observation.detections or ()),)
         _indices(verdicts.objects, rows, range(UNASSIGNED, count), "The detections' objects")
         _array(verdicts.inlier_probabilities, rows, "The detections' verdicts")
+    if (existence := snapshot.existence) is not None:
+        _shaped(existence, (count,), "The objects' existence")
+        _need(((existence >= 0) & (existence <= 1)).all(), "Each object's existence should be from 0 to 1.")
     for value in (snapshot.log_evidence, snapshot.weighed_sample_size, *snapshot.acceptance.values()):
         _need(value is None or math.isfinite(value), "The log evidence should be a finite number.")
     _texts(list(snapshot.acceptance), "A kind of move")

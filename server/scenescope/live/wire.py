@@ -10,11 +10,10 @@ from scenescope.live import checks
 from scenescope.runs import codec
 from scenescope.runs.header import checked_name
 from scenescope.sequence import Frame, Sequence
-from sgcore.model.default.state import INFERRED_TABLE
-from sgcore.scene import Scene, SceneObject
+from sgcore.scene import INFERRED_TABLE, Scene, SceneObject
 from sgcore.snapshot import Snapshot, Verdicts
 
-VERSION = 1
+VERSION = 2
 MOST_BYTES = 128 << 20  # of one request
 
 
@@ -47,6 +46,7 @@ def frame_body(frame: Frame, snapshot: Snapshot) -> bytes:
             "log_evidence": snapshot.log_evidence,
             "acceptance": dict(snapshot.acceptance),
             "sample_size": snapshot.weighed_sample_size,
+            "existence": snapshot.existence,
         }
     )
 
@@ -67,6 +67,7 @@ def read_frame(body: bytes, scene: Scene, last: Frame | None) -> tuple[Frame, Sn
             message["log_evidence"],
             message["acceptance"],
             message["sample_size"],
+            message["existence"],
         )
         return frame, checks.checked_snapshot(snapshot, frame)
 

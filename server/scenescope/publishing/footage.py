@@ -42,6 +42,8 @@ class Shot(NamedTuple):
 class Footage(ABC):
     """Frames go by index, stages and moves from 0."""
 
+    model_notice: str | None = None  # that another version of the model made the run
+
     def __init__(self, title: str, scene: Scene, count: int) -> None:
         self.title, self.scene, self.count = title, scene, count
 
@@ -128,6 +130,7 @@ class RunFootage(Footage):
     def __init__(self, run: Run, images: Access = UNRESTRICTED, checkpoints: Path | None = None) -> None:
         self._run, self._images, self._checkpoints = run, images, checkpoints
         super().__init__(run.header.scene, run.scene, self._available())
+        self.model_notice = run.header.model_notice
 
     @staticmethod
     def at(folder: Path, images: Access, checkpoints: Path) -> "RunFootage":

@@ -35,7 +35,8 @@ MOST_BYTES = 500 << 20  # browsers give up on a page that is much larger
 _CHUNK = 16  # frames that are compressed together
 _PHOTO_SIDE, _PHOTO_QUALITY = 1280, 65
 _PIXEL_STEP, _METRE_STEP = 2**-3, 2**-13  # rounding to a power of two leaves zero bits, which compress
-_CHEAP_LAYERS: tuple[Layer, ...] = ("boxes", "contacts", "detections", "rays", "truth")  # there, even if turned off
+# These are there even if they are turned off.
+_CHEAP_LAYERS: tuple[Layer, ...] = ("boxes", "contacts", "detections", "rays", "truth", "tentative")
 _CHARSET = '<meta charset="utf-8" />'
 _POLICY = (
     '<meta http-equiv="Content-Security-Policy" content="default-src \'none\'; '
@@ -63,7 +64,7 @@ def write(footage: Footage, order: Order, file: BinaryIO, progress: Progress) ->
 
 
 class _Contents:
-    """No path, notice or setting goes in: the file is for passing on."""
+    """No path, setting or notice about the inputs goes in: the file is for passing on."""
 
     def __init__(self, footage: Footage, view: View, file: BinaryIO) -> None:
         self._footage, self._asked, self._file = footage, view, file
@@ -105,6 +106,7 @@ class _Contents:
             most_trees=asked.trees,
             world=object_info(palette, WORLD_NAME),
             notices=[],
+            model_notice=footage.model_notice,
         )
         timeline = Timeline(1, [], []) if history is None else timeline_message(history, palette, len(indices))
         start = replace(asked, kind="3d" if asked.kind == "3d" else "camera", mode=self._view.mode)
@@ -116,7 +118,7 @@ class _Contents:
         self._drawn |= {stroke.layer for view in (camera, orbit) for stroke in view.drawing.strokes}
         return [
             replace(camera, drawing=_rounded(camera.drawing, _PIXEL_STEP)),
-            replace(orbit, drawing=_rounded(orbit.drawing, _METRE_STEP), trees=[], parents={}),
+            replace(orbit, drawing=_rounded(orbit.drawing, _METRE_STEP), trees=[], parents={}, estimates=[]),
         ]
 
     def _embed(self, name: str, content: bytes) -> None:

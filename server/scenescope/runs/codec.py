@@ -202,7 +202,8 @@ def block_entry(block: Block, origin: Floats) -> Entry:
     if block.ancestors is not None:
         entry["ancestors"] = block.ancestors.astype(np.int32)
     if block.terms:
-        entry["terms"] = dict(block.terms)
+        entry["term_names"] = list(block.terms)
+        entry["term_values"] = np.array(list(block.terms.values()))
     return entry
 
 
@@ -215,8 +216,15 @@ def block_of(entry: Entry, origin: Floats) -> Block:
         entry.get("faces"),
         _covariances_of(entry),
         entry.get("ancestors"),
-        entry.get("terms", {}),
+        _terms_of(entry),
     )
+
+
+def _terms_of(entry: Entry) -> dict[str, Floats]:
+    """Formats 1 and 2 hold an array for each term."""
+    if "term_names" in entry:
+        return dict(zip(entry["term_names"], entry["term_values"], strict=True))
+    return entry.get("terms", {})
 
 
 def _covariances_of(entry: Entry) -> Floats | None:

@@ -12,6 +12,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from scenescope.errors import UserError
 from scenescope.files import replacing
+from sgcore.presets import MODEL_VERSIONS
 
 # Version 1 has no deflated arrays. Versions 1 and 2 have no model's version, existence, error bounds or covariances of
 # rotation, and terms only from a filter of the user's own.
@@ -51,6 +52,22 @@ class Header:
     forked_at: int | None = None  # the index of the first frame that it did not copy from its parent
     changes: list[str] = field(default_factory=list)  # in words, of it and of every fork that it descends from
     later: list[dict[str, Any]] = field(default_factory=list)  # in order: from each `index` on, `settings`, `stages`
+    model_version: int = 1  # of the preset's model; it means nothing without `settings`
+
+    @property
+    def model_notice(self) -> str | None:
+        """If the run's model is another version than this release has, a sentence that says so."""
+        if self.settings is None:
+            return None
+        preset = str(self.settings.get("preset"))
+        current = MODEL_VERSIONS.get(preset, 0)
+        if self.model_version == current:
+            return None
+        which = "An earlier" if self.model_version < current else "A later"
+        return (
+            f"{which} model made this run: version {self.model_version} of {preset!r}. It shows as recorded, but "
+            "cannot be stepped, replayed or forked. Track it again to use this release's model."
+        )
 
     @property
     def can_replay(self) -> bool:
@@ -60,6 +77,8 @@ class Header:
     def why_no_replay(self) -> str | None:
         if self.settings is None:
             return f"{self.name!r} was logged from another filter, so it cannot be stepped, replayed or forked."
+        if self.model_notice:
+            return self.model_notice
         if self.detector is not None:
             return f"{self.name!r} used your own detector model, so it cannot be replayed or forked. Track it again."
         if self.smoothed:

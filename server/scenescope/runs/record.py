@@ -14,6 +14,7 @@ from scenescope.errors import UserError
 from scenescope.runs import codec, vitals
 from scenescope.runs.header import HEADER, LOGS, Header, find_run
 from scenescope.runs.log import Log
+from scenescope.runs.older_formats import with_rotation_variances
 from scenescope.sequence import Frame
 from scenescope.timeline import Timeline
 from sgcore.arrays import Floats
@@ -124,7 +125,9 @@ class Run:
         spread = Spread(codec.symmetric_of(particles["covariances"]), summary["measures"][3])
         known = structures and tuple(Structure(*structure) for structure in structures)
         means = codec.pose_of(summary["means"])
-        bounds = summary["error_90"] if "error_90" in summary else error_bounds(snapshot, means)
+        if (bounds := summary.get("error_90")) is None:  # formats 1 and 2
+            snapshot = with_rotation_variances(snapshot, means, spread)
+            bounds = error_bounds(snapshot, means)
         return Belief(snapshot, means, spread, bounds, table, known, self.scene)
 
     def moment(self, index: int, belief: Belief | None = None) -> Moment:

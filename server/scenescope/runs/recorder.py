@@ -20,13 +20,14 @@ from scenescope.runs.record import Run
 from scenescope.sequence import Frame, Sequence
 from sgcore.arrays import Floats
 from sgcore.inference.resampling import systematic
-from sgcore.presets import Settings, build_model
+from sgcore.presets import MODEL_VERSIONS, Settings, build_model
 from sgcore.scene import SceneObject
 from sgcore.snapshot import Block, Snapshot
 
 # The most particles of a block that are recorded, when a replay can give back the rest.
 KEPT_POINTS = 256
 KEPT_GAUSSIANS = 40
+THINNING = "thinning"  # the term for what a particle gains by standing in for those that are not recorded
 _NEGLIGIBLE = 1e-9
 _CHUNKS_AT_ONCE = 256
 
@@ -74,6 +75,7 @@ class Recorder(Run):
             dict(sequence.object_ids),
             list(sequence.notices),
             detector=detector,
+            model_version=MODEL_VERSIONS[settings.preset] if settings else 0,
         )
         entries = {OBJECTS: codec.scene_entries(sequence.scene), FRAMES: map(codec.frame_entry, sequence.frames)}
         return Recorder.of_chunks(folder, header, {part: map(codec.pack, each) for part, each in entries.items()})
@@ -173,6 +175,8 @@ def now() -> str:
 
 def _summary_entry(belief: Belief, frame: Frame, numbers: list[int], errors: Floats) -> codec.Entry:
     snapshot, spread = belief.snapshot, belief.spread
+    position_errors, rotation_errors, pose_errors = errors
+    spreads = np.sqrt(spread.covariances.trace()), spread.angles
     children, parents = np.nonzero(belief.parent_probabilities > _NEGLIGIBLE)
     return {
         "id": frame.observation.frame,
@@ -182,7 +186,8 @@ def _summary_entry(belief: Belief, frame: Frame, numbers: list[int], errors: Flo
         "means": codec.pose_array(belief.means),
         "edges": (children.tolist(), parents.tolist(), belief.parent_probabilities[children, parents].tolist()),
         "fates": vitals.fates(snapshot),
-        "measures": np.array([*errors, np.sqrt(spread.covariances.trace()), spread.angles], np.float32),
+        "measures": np.array([position_errors, rotation_errors, *spreads], np.float32),
+        "pose_errors": pose_errors,
         "error_90": belief.error_90.astype(np.float32),
         "existence": snapshot.existence,
         "sample_size": snapshot.weighed_sample_size,
@@ -192,23 +197,35 @@ def _summary_entry(belief: Belief, frame: Frame, numbers: list[int], errors: Flo
 
 
 def _thinned(block: Block) -> Block:
-    """What is displayed, without what a replay gives back: terms, ancestors, moves, and particles past the limit."""
+    """What is displayed, without what a replay gives back: ancestors, moves, and particles past the limit.
+
+    Terms are rounded to single precision.
+    """
     limit = KEPT_POINTS if block.covariances is None else KEPT_GAUSSIANS
-    if len(block.log_weights) <= limit:
-        return Block(block.objects, block.log_weights, block.poses, block.parents, block.faces, block.covariances)
-    # The heaviest stay as they are, so that they keep their ranks; an even sample stands in for the rest.
+    if len(block.log_weights) > limit:
+        block = _sample(block, limit)
+    with np.errstate(over="ignore"):  # a term beyond single precision rules its particle out either way
+        terms = {name: values.astype(np.float32) for name, values in block.terms.items()}
+    return replace(block, ancestors=None, terms=terms, moves=())
+
+
+def _sample(block: Block, limit: int) -> Block:
+    """The heaviest particles stay as they are, so that they keep their ranks; an even sample stands in for the rest."""
     order = np.argsort(-block.log_weights, kind="stable")
     weights, heavy = block.weights[order], limit // 4
     drawn, counts = np.unique(systematic(weights[heavy:], limit - heavy, 0.5), return_counts=True)
     shares = np.concatenate([weights[:heavy], counts * weights[heavy:].sum() / (limit - heavy)])
     kept = np.concatenate([order[:heavy], order[heavy + drawn]])[shares > 0]
+    gains = np.log(shares[shares > 0] / block.weights[kept])
+    terms = {name: values[kept] for name, values in block.terms.items()}
     return Block(
         block.objects,
-        np.log(shares[shares > 0]),
+        block.log_weights[kept] + gains,
         block.poses[:, kept],
         None if block.parents is None else block.parents[:, kept],
         None if block.faces is None else block.faces[..., kept],
         None if block.covariances is None else block.covariances[..., kept],
+        terms=terms | {THINNING: gains} if terms else {},
     )
 
 

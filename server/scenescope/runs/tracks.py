@@ -1,4 +1,4 @@
-"""What `track` leaves in its folder: the run, poses.csv and structure.jsonl, each either whole or not there."""
+"""What `track` leaves in its folder: the run, poses.csv, tracks.csv and structure.jsonl, each whole or not there."""
 
 import json
 import os
@@ -17,18 +17,19 @@ from scenescope.runs.header import HEADER, LOGS, UNFINISHED, WAYPOINTS, Header, 
 from scenescope.runs.record import Run
 from scenescope.runs.recorder import Recorder
 from scenescope.runs.stepper import Stepper
+from scenescope.runs.track_table import SCORE_FORMAT, TrackTable, model_poses
 from scenescope.sequence import Sequence
 from sgcore.geometry import quaternion
-from sgcore.geometry.pose import Pose
 from sgcore.inference import smoothing
 from sgcore.inference.filter import Filter
+from sgcore.observation import Observation
 from sgcore.presets import Settings, build_model
 from sgcore.scene import TABLE_NAME
 
-POSES, STRUCTURE = OUTPUTS = "poses.csv", "structure.jsonl"
+POSES, TRACKS, STRUCTURE = OUTPUTS = "poses.csv", "tracks.csv", "structure.jsonl"
 
 _COLUMNS = "scene_id,im_id,obj_id,score,R,t,time\n"
-_ROW = "%d,%d,%d,1," + " ".join(["%.8f"] * 9) + "," + " ".join(["%.4f"] * 3) + ",-1\n"
+_ROW = f"%d,%d,%d,%{SCORE_FORMAT}," + " ".join(["%.8f"] * 9) + "," + " ".join(["%.4f"] * 3) + ",-1\n"
 _BATCH_FRAMES = 32
 
 
@@ -93,19 +94,22 @@ def write_tracks(
 ) -> None:
     """One belief for each of the sequence's frames, written under hidden names."""
     object_ids = _object_ids(sequence)
-    framed = zip((frame.observation.frame for frame in sequence.frames), beliefs, strict=True)
+    framed = zip(sequence.observations(), beliefs, strict=True)
     with (
         (folder / _hidden(POSES)).open("w", encoding="utf-8", newline="") as poses,
+        (folder / _hidden(TRACKS)).open("wb") as tracks,
         (folder / _hidden(STRUCTURE)).open("w", encoding="utf-8", newline="") as structure,
     ):
         poses.write(_COLUMNS)
+        table = TrackTable(tracks, sequence.scene)
         while batch := list(islice(framed, _BATCH_FRAMES)):
             poses.writelines(_pose_rows(batch, sequence.scene_id, object_ids))
-            for frame, belief in batch:
+            table.write(batch)
+            for observation, belief in batch:
                 parents = {name: found for name, found in belief.parents.items() if name != TABLE_NAME}
-                structure.write(json.dumps({"frame": frame, "parents": parents}) + "\n")
+                structure.write(json.dumps({"frame": observation.frame, "parents": parents}) + "\n")
             progress(len(batch))
-        for file in (poses, structure):
+        for file in (poses, tracks, structure):
             file.flush()
             os.fsync(file.fileno())
 
@@ -119,16 +123,15 @@ def _smoothed(
         yield from run.extend(batch)
 
 
-def _pose_rows(batch: list[tuple[int, Belief]], scene_id: int, object_ids: dict[str, int]) -> Iterator[str]:
+def _pose_rows(batch: list[tuple[Observation, Belief]], scene_id: int, object_ids: dict[str, int]) -> Iterator[str]:
     """In the camera's frame and millimetres, of the user's own model frame. The table is no row."""
-    items = [(at, frame, item) for at, (frame, belief) in enumerate(batch) for item in belief.snapshot.objects]
-    if not items:
-        return
-    cameras = Pose.stack([belief.snapshot.T_world_camera for _, belief in batch])[np.array([at for at, _, _ in items])]
-    T_camera_box = cameras.inverse() @ Pose.concatenate([belief.means for _, belief in batch])
-    origins = T_camera_box.apply(-np.array([item.shape.centre for _, _, item in items]).T)
-    values = np.concatenate([quaternion.to_matrix(T_camera_box.wxyz).reshape(9, -1), 1000 * origins]).T.tolist()
-    for (_, frame, item), numbers in zip(items, values, strict=True):
+    beliefs = [belief for _, belief in batch]
+    _, T_camera_model = model_poses(beliefs)
+    scores = np.concatenate([belief.score for belief in beliefs])
+    rotations = quaternion.to_matrix(T_camera_model.wxyz).reshape(9, -1)
+    values = np.vstack([scores, rotations, 1000 * T_camera_model.position]).T.tolist()
+    items = ((observation.frame, item) for observation, belief in batch for item in belief.snapshot.objects)
+    for (frame, item), numbers in zip(items, values, strict=True):
         if item.name != TABLE_NAME:
             yield _ROW % (scene_id, frame, object_ids[item.kind], *numbers)
 

@@ -14,6 +14,7 @@ from scenescope.runs.forks import fork
 from scenescope.runs.header import HEADER, Header, checked_name, remove_run
 from scenescope.runs.record import Run
 from scenescope.runs.recorder import Recorder
+from scenescope.runs.retracking import retrack
 from scenescope.sequence import Sequence
 from sgcore.presets import Settings
 
@@ -52,6 +53,10 @@ class Workspace:
     def fork(self, parent: Run, index: int, changes: Iterable[Change] = (), name: str | None = None) -> Recorder:
         """The parent may be any run, inside the workspace or not."""
         return fork(parent, self._unused(), index, changes, name)
+
+    def retrack(self, run: Run) -> Recorder:
+        """The run may be any, inside the workspace or not."""
+        return retrack(run, self._unused())
 
     @property
     def checkpoints(self) -> Path:

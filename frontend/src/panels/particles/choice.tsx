@@ -50,9 +50,14 @@ export type Particles = ReturnType<typeof useParticles>;
 
 export function BlockPicker({ session, particles: { tables, table } }: { session: Session; particles: Particles }) {
   if (tables.length < 2) return null;
+  const estimates = session.shown.value?.view.estimates ?? [];
+  const labelOf = (name: string) => {
+    const tentative = estimates.find(({ object, is_tentative }) => is_tentative && object.name === name);
+    return tentative ? `${tentative.object.label} (tentative)` : session.objectNamed(name).label;
+  };
   const objects = tables.map(({ names }) => ({
     ...session.objectNamed(names[0] ?? ""),
-    label: names.map((name) => session.objectNamed(name).label).join(", "),
+    label: names.map(labelOf).join(", "),
   }));
   return (
     <span class="row" title="This filter keeps separate particles for each of these">

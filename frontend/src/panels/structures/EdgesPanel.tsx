@@ -3,6 +3,7 @@ import { useAnswer } from "../../debugger/answers";
 import { Scroll } from "../../ui/Scroll";
 import { Term } from "../../ui/Term";
 import { Empty, type PanelProps, Replaying } from "../inspector/parts";
+import { Estimates } from "./Estimates";
 import { Matrix } from "./Matrix";
 import { whyEmpty } from "./StructuresPanel";
 
@@ -16,7 +17,14 @@ export function EdgesPanel({ session }: PanelProps) {
   const reason = whyEmpty(view);
   const canAsk = session.source.ask !== undefined && !session.info.still;
   const { value, fresh, problem, replaying } = useAnswer(session, canAsk && at && !reason && { kind: "edges", at });
-  if (!view || reason) return <Empty>{reason}</Empty>;
+  const estimates = view && !session.info.still && <Estimates session={session} estimates={view.estimates} />;
+  if (!view || reason)
+    return (
+      <Scroll label="Objects">
+        {estimates}
+        <Empty>{reason}</Empty>
+      </Scroll>
+    );
   const exact = fresh && value && view.index === at?.index ? exactOf(value) : null;
   const mayHaveExact = canAsk && !session.info.why_no_replay;
   return (
@@ -41,9 +49,10 @@ export function EdgesPanel({ session }: PanelProps) {
           <p class="note" role="status">
             {session.playing.value && mayHaveExact
               ? "Pause to see the exact probabilities."
-              : fresh && `${problem ?? value?.sentence} Click a cell to ask why.`}
+              : fresh && `${problem ?? value?.sentence}${mayHaveExact ? " Click a cell to ask why." : ""}`}
           </p>
         )}
+        {estimates}
       </Scroll>
     </>
   );

@@ -36,10 +36,12 @@ function moveFocus(event: KeyboardEvent) {
 export function Matrix({ session, view, exact, canAsk }: Props) {
   const chance = (child: ObjectInfo, parent: ObjectInfo) => view.parents[child.name]?.[parent.name] ?? 0;
   const children = view.objects.filter(({ name }) => name !== "table");
-  const bearers = view.objects.filter(
-    (parent) => view.objects.length <= MOST_COLUMNS || children.some((child) => chance(child, parent) >= FAINT),
-  );
-  const parents = [session.info.world, ...bearers];
+  const mayBear = (parent: ObjectInfo) => children.some((child) => chance(child, parent) >= FAINT);
+  const bearers = view.objects.filter((parent) => view.objects.length <= MOST_COLUMNS || mayBear(parent));
+  const tentative = view.estimates
+    .filter(({ object, is_tentative }) => is_tentative && mayBear(object))
+    .map(({ object }) => ({ ...object, label: `${object.label}?` }));
+  const parents = [session.info.world, ...bearers, ...tentative];
   return (
     <table
       class="matrix"

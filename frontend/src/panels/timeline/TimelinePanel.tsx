@@ -134,7 +134,13 @@ function PlotReading({ session, timeline, rival, plot, theirs }: RowProps & { pl
           {there && plot.curves.length === 1 && there !== amount(values[column]) ? (
             <span class="rival"> · B {there}</span>
           ) : (
-            band && Number.isFinite(band[column]) && <span class="muted"> (expects {amount(band[column])})</span>
+            band &&
+            Number.isFinite(band[column]) && (
+              <span class="muted">
+                {" "}
+                ({plot.band_label} {amount(band[column])})
+              </span>
+            )
           )}
         </span>
       ))}

@@ -4,7 +4,7 @@ import type { Session } from "../../debugger/session";
 import { useShortcuts } from "../../shell/keys";
 import { Choices } from "../../ui/Choices";
 import { IconButton } from "../../ui/Icon";
-import { clamp, count, percent } from "../../ui/numbers";
+import { clamp, count, millimetres, percent } from "../../ui/numbers";
 import { CameraView } from "../camera/CameraView";
 import { Collage } from "../camera/Collage";
 import { OrbitView } from "../orbit/OrbitView";
@@ -42,7 +42,8 @@ function Canvas({ session }: { session: Session }) {
   const shown = session.shown.value;
   if (!shown) return <div class="viewport" />;
   const { view } = shown;
-  const hovered = view.objects.find(({ name }) => name === session.highlighted.value);
+  const estimate = view.estimates.find(({ object }) => object.name === session.highlighted.value);
+  const hovered = estimate?.object ?? view.objects.find(({ name }) => name === session.highlighted.value);
   return (
     <div
       class="viewport"
@@ -66,6 +67,9 @@ function Canvas({ session }: { session: Session }) {
         hovered && (
           <p class="caption named">
             <span class="swatch" style={{ background: hovered.colour }} /> {hovered.label}
+            {estimate &&
+              !session.info.still &&
+              ` · score ${percent(estimate.score)} · 90% within ${millimetres(estimate.error_90)}`}
           </p>
         )
       )}

@@ -16,7 +16,7 @@ export const MODES: Choice<Mode>[] = [
   {
     value: "particles",
     label: "All particles",
-    hint: "The mean over a weighted sample of the filter's hypotheses; heavier ones are stronger",
+    hint: "The mean over poses drawn from the filter's belief: from its hypotheses by weight, and each one's Gaussian",
   },
   { value: "particle", label: "One particle", hint: "A single hypothesis, chosen by its rank in weight" },
 ];
@@ -29,6 +29,7 @@ export const LAYERS: Choice<Layer>[] = [
     label: "Detections",
     hint: "Dashed: what the detector reported. Crossed out: taken for an outlier",
   },
+  { value: "tentative", label: "Tentative", hint: "Dotted: tracks whose score is under 50%, so more likely not there" },
   { value: "truth", label: "Truth", hint: "White: the ground truth, which the filter never sees" },
   { value: "ellipsoids", label: "Uncertainty", hint: "An ellipsoid for the spread of each object's position" },
   { value: "trails", label: "Trails", hint: "The path of each object's mean position over the last frames" },

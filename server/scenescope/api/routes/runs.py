@@ -53,6 +53,11 @@ def fork(context: Context, request: Fork) -> str:
     return str(context.catalogue.fork(request.run, request.index, request.changes))
 
 
+@router.post("/runs/retrack")
+def retrack(context: Context, run: str) -> str:
+    return str(context.catalogue.retrack(run))
+
+
 @router.post("/runs/rename")
 def rename(context: Context, run: str, name: str) -> None:
     context.catalogue.rename(run, name)
