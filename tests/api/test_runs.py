@@ -123,7 +123,7 @@ def test_a_long_timeline_is_binned_without_hiding_a_collapse(client, stack, monk
     np.testing.assert_allclose(sent["plots"][3]["curves"][0]["values"], least, rtol=1e-6)
     zoomed = client.ask(run, "timeline", start=20, stop=28)
     assert (zoomed["start"], zoomed["frames_per_column"]) == (20, 1)
-    np.testing.assert_allclose(zoomed["plots"][2]["curves"][0]["values"], sizes[20:28], rtol=1e-6)
+    np.testing.assert_allclose(zoomed["plots"][3]["curves"][0]["values"], sizes[20:28], rtol=1e-6)
     np.testing.assert_allclose(np.sum([band["shares"] for band in sent["lanes"][1]["bands"]], 0), 1, atol=0.03)
 
 
