@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+import scenescope
 from scenescope.cli import main
 from scenescope.errors import UserError
 from scenescope.runs.header import FRAMES, HEADER, LOGS, OBJECTS, PARTICLES
@@ -17,6 +18,7 @@ from scenescope.runs.stepper import Stepper
 from tests.faults.campaign import campaign
 from tests.faults.inputs import STORED
 from tests.faults.mutation import mutated_file
+from tests.runs.samples import stack_sequence
 
 WHOLE = STORED / "runs-0.1.0/fork"
 
@@ -50,10 +52,11 @@ def test_a_log_cut_at_any_offset(tmp_path, rounds, part, padded):
 
 @pytest.mark.parametrize("part", LOGS[2:])
 def test_lost_results_are_computed_again(tmp_path, part):
-    folder, content = shutil.copytree(WHOLE, tmp_path / "run"), (WHOLE / part).read_bytes()
+    whole = scenescope.track(stack_sequence(8), tmp_path / "whole", preset="default")
+    folder, content = shutil.copytree(whole.folder, tmp_path / "run"), (whole.folder / part).read_bytes()
     (folder / part).write_bytes(content[: len(content) // 2].ljust(len(content), b"\0"))
     list(Stepper(run := Recorder(folder)).advance())
-    assert (run.shortfall, run.belief(7).parents) == (None, Run(WHOLE).belief(7).parents)
+    assert (run.shortfall, run.belief(7).parents) == (None, whole.belief(7).parents)
 
 
 def test_nothing_writes_to_a_run_that_has_lost_inputs(tmp_path, capsys):
