@@ -45,3 +45,11 @@ def draw_index(log_weights: Floats, rng: np.random.Generator) -> Ints:
 def sum_by(groups: Ints, values: Floats, count: int = 0) -> Floats:
     """The total of each of the groups 0, 1, 2, …, of which there are at least `count`."""
     return np.bincount(groups, values, count).astype(float, copy=False)
+
+
+_CROSS = np.cross(np.eye(3)[:, None], np.eye(3)).transpose(0, 2, 1).reshape(3, 9)
+
+
+def cross_matrices(vectors: Floats) -> Floats:
+    """For (..., 3) vectors, component last, the (..., 3, 3) matrices that take b to `vector × b`."""
+    return (vectors @ _CROSS).reshape(*vectors.shape, 3)

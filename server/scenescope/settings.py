@@ -11,7 +11,7 @@ from pydantic import TypeAdapter, ValidationError
 from scenescope import limits
 from scenescope.documents import parse_mapping, read_text, suggestion
 from scenescope.errors import UserError
-from sgcore.model.settings import ClassSettings
+from sgcore.models.tracker.settings import ClassSettings
 from sgcore.presets import DEFAULT_PRESET, PRESETS, Settings
 
 SETTINGS_VERSION = 1

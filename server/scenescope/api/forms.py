@@ -5,14 +5,14 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from scenescope.api.messages import PresetForm, SettingField
-from sgcore.model.settings import ClassSettings, DefaultSettings
+from sgcore.models.tracker.settings import ClassSettings, TrackerSettings
 from sgcore.presets import PRESETS
 
 
 def preset_forms() -> list[PresetForm]:
     forms = []
     for name, preset in PRESETS.items():
-        columns = _fields(ClassSettings) if preset is DefaultSettings else []
+        columns = _fields(ClassSettings) if preset is TrackerSettings else []
         forms.append(PresetForm(name, (preset.__doc__ or "").partition("\n")[0], _fields(preset), columns))
     return forms
 

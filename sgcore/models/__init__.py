@@ -1,0 +1,1 @@
+"""Models of scenes, each whole in its own folder."""

@@ -1,0 +1,82 @@
+"""The stage "predict": from one frame's belief to the next frame's prior."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from sgcore.arrays import Floats
+from sgcore.geometry.pose import Pose
+from sgcore.models.tracker import lasting, motion, noise, riding
+from sgcore.models.tracker.constants import EXIT_RATE, PRIOR_SECONDS
+from sgcore.models.tracker.settings import TrackerSettings
+from sgcore.models.tracker.state import Filtered
+
+SHORTEST_STEP = 1e-4  # seconds; two frames may share a timestamp
+
+
+def predict(
+    state: Filtered, given: Pose | None, time: float, parents: riding.Parents, settings: TrackerSettings
+) -> Filtered:
+    """The belief at that time, when the extrinsics are `given`. `parents` are the last frame's supports."""
+    seconds = max(time - state.time, SHORTEST_STEP)
+    state = _with_learned_noise(state, settings)
+    camera_seconds = seconds if state.camera_is_free or given is not None else 0.0
+    camera = state.camera.predict(given, camera_seconds, settings)
+    hypotheses, tracks, carriers = state.hypotheses, state.tracks, state.carriers
+    p_jump = _jump_rate(state, settings) * seconds
+    if len(tracks):
+        shares = tracks.moving_shares(settings)[hypotheses.track]
+        hypotheses = motion.predict(hypotheses, seconds, shares, tracks.diameters[hypotheses.track], settings)
+        hypotheses, carriers = riding.ride(hypotheses, tracks, parents, carriers, settings)
+
+        # A pose that was reported once may not last: the images may have nothing to do with each other.
+        fleeting = settings.p_fleeting / np.maximum(hypotheses.support, 1) ** 6
+        leaving = hypotheses.weight * np.minimum(p_jump + fleeting, 0.9)
+        # A jump may also lead back, so a pose that was often reported is never quite ruled out.
+        returning = settings.p_outlier * min(p_jump, 1) * hypotheses.support
+        returning /= hypotheses.total(hypotheses.support)[hypotheses.track]
+        weight = hypotheses.weight - leaving + returning
+        existence = tracks.existence * _survival(state, seconds, settings)
+        tracks = replace(tracks, jumped=tracks.jumped + hypotheses.total(leaving), existence=existence)
+        hypotheses = replace(hypotheses, carried=hypotheses.weight, predicted=weight, weight=weight)
+    return replace(
+        state,
+        camera=camera,
+        tracks=tracks,
+        hypotheses=replace(hypotheses, x=hypotheses.x.with_factors(camera.factors)),
+        time=time,
+        seconds=seconds,
+        earlier_origin=state.camera.origin,
+        p_jump=p_jump,
+        carriers=carriers,
+        verdicts=None,
+        log_evidence=None,
+    )
+
+
+def _with_learned_noise(state: Filtered, settings: TrackerSettings) -> Filtered:
+    tracks, hypotheses, camera = state.tracks, state.hypotheses, state.camera
+    present = (tracks.score @ tracks.present.reshape(-1, 18)).reshape(2, 3, 3)
+    pooled = noise.of_detector(state.detector.evidence + present, settings)
+    variances = noise.of_tracks(pooled, tracks.evidence + tracks.present, settings)
+    wanted = noise.lasting_priors(variances)[hypotheses.track]
+    common = noise.common_bias(pooled, settings)
+    hypotheses, camera = lasting.rescale(hypotheses, camera, wanted, common, state.presence)
+    return replace(state, hypotheses=hypotheses, camera=camera, pooled=pooled, variances=variances)
+
+
+def _jump_rate(state: Filtered, settings: TrackerSettings) -> float:
+    """How often an object in this scene is put elsewhere, per second."""
+    jumps = settings.jump_rate * PRIOR_SECONDS + state.presence @ state.hypotheses.jumps
+    return float(jumps / (PRIOR_SECONDS + state.tracks.score @ state.tracks.age))
+
+
+def _survival(state: Filtered, seconds: float, settings: TrackerSettings) -> Floats:
+    """(K,) the probability that each track's object is still in the scene."""
+    hypotheses, tracks = state.hypotheses, state.tracks
+    is_outside = ~state.detector.in_view(hypotheses, tracks, state.camera)
+    exiting = hypotheses.total(hypotheses.weight * (1 - hypotheses.at_rest) * is_outside) * np.minimum(
+        tracks.misses * 20, 1
+    )
+    # A long gap in the video is no sign that anything has left.
+    return np.exp(-(settings.leave_rate + EXIT_RATE * exiting) * min(seconds, PRIOR_SECONDS))

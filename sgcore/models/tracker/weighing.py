@@ -1,0 +1,146 @@
+"""The stage "weigh": from a frame's prior and its detections to its posterior."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from sgcore.arrays import Floats, Ints
+from sgcore.models.tracker import births, lasting, learning, noise, reduction, relocalisation, update
+from sgcore.models.tracker.association import Association
+from sgcore.models.tracker.likelihood import Likelihood
+from sgcore.models.tracker.settings import TrackerSettings
+from sgcore.models.tracker.sources import Rows
+from sgcore.models.tracker.state import Filtered
+from sgcore.observation import Detections
+from sgcore.scene import Scene
+from sgcore.snapshot import UNASSIGNED, Verdicts
+
+# The detections that found a camera again are then used to update it, so its first fix must count for little.
+_FIX_WIDENING = 10.0
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    """A frame's prior as its camera sees it."""
+
+    state: Filtered  # with the detector's lasting errors faded by the change of viewpoint
+    phi: Floats  # (H, 2, STATE_SIZE), and
+    run: Floats  # (H,), as `lasting.kept_shares` gives them
+    visibility: Floats  # (K,)
+    p_detect: Floats  # (K,)
+    likelihood: Likelihood | None  # None where no detection is of any track's class
+
+    @staticmethod
+    def of(state: Filtered, rows: Rows, settings: TrackerSettings) -> "View":
+        hypotheses, tracks, camera = state.hypotheses, state.tracks, state.camera
+        distances = np.linalg.norm(hypotheses.position - camera.origin, axis=1) + 1e-12
+        views = np.minimum(np.linalg.norm(camera.origin - state.earlier_origin) / distances, 2)
+        phi, run = lasting.kept_shares(views, state.seconds, settings)
+        visibility = state.detector.visibility(hypotheses, tracks, camera)
+        hypotheses = lasting.fade(hypotheses, phi, run)
+        likelihood = None
+        if rows.same_kind.any():
+            likelihood = Likelihood.of(hypotheses, tracks, camera, rows, state.variances[:, noise.WHITE], settings)
+        p_detect = state.detector.p_detect(tracks, visibility)
+        return View(replace(state, hypotheses=hypotheses), phi, run, visibility, p_detect, likelihood)
+
+
+def weigh(state: Filtered, found: Detections, scene: Scene, settings: TrackerSettings) -> Filtered:
+    """The belief given one more frame's detections."""
+    rows, detector = Rows.of(found, state.detector, state.tracks, scene)
+    state = replace(state, detector=detector)
+    if len(state.tracks):
+        state, association = _update_tracks(_localise(state, rows, settings), rows, settings)
+    else:
+        association = Association.of_misses(state.hypotheses, state.tracks, rows, np.zeros(0))
+
+    columns = np.flatnonzero(association.newborn > settings.negligible)
+    owners, inliers = _verdicts(association, columns)
+    state = births.add_tracks(state, rows, columns, association.newborn[columns], scene, settings)
+    state, numbers = reduction.prune(state, settings)
+    hypotheses, camera = update.compress(state.hypotheses, state.camera, state.presence)
+    return replace(
+        state,
+        hypotheses=hypotheses,
+        camera=camera,
+        detector=state.detector.including(found.poses.position[:, inliers > 0.5]),
+        verdicts=Verdicts(np.append(numbers, UNASSIGNED)[owners], inliers),
+        log_evidence=association.log_evidence,
+    )
+
+
+def _localise(state: Filtered, rows: Rows, settings: TrackerSettings) -> View:
+    """The view from the predicted camera, or from where consensus finds one that has jumped."""
+    view = View.of(state, rows, settings)
+    if view.likelihood is None or not state.camera_is_free:
+        return view
+    if not relocalisation.is_worth_trying(state, rows, view.likelihood):
+        return view
+    fix = relocalisation.relocalise(state, rows, view.p_detect, settings)
+    if fix is None:
+        return view
+    camera = state.camera.jump(fix.T_scene_camera, np.linalg.cholesky(fix.covariance), settings)
+    hypotheses = replace(state.hypotheses, x=state.hypotheses.x.with_factors(camera.factors))
+    view = View.of(replace(state, camera=camera, hypotheses=hypotheses), rows, settings)
+    assert view.likelihood is not None
+    widening = np.append(np.ones(camera.factors - 6), np.full(6, _FIX_WIDENING))
+    return replace(
+        view,
+        state=replace(view.state, camera=replace(camera, L=camera.L * widening)),
+        likelihood=replace(view.likelihood, G=view.likelihood.G * widening),
+    )
+
+
+def _update_tracks(view: View, rows: Rows, settings: TrackerSettings) -> tuple[Filtered, Association]:
+    """Associates, updates and learns, and gives each track a hypothesis at any detection that it has none for."""
+    state, likelihood, prior = view.state, view.likelihood, view.state.hypotheses
+    erratic = state.detector.erratic(state.tracks, settings)
+    if likelihood is None:
+        association = Association.of_misses(prior, state.tracks, rows, view.p_detect)
+    else:
+        association = Association.of(prior, state.tracks, rows, likelihood, view.p_detect, erratic, settings)
+    tracks = replace(state.tracks, existence=association.existence, lost=association.lost, jumped=association.jumped)
+    state = replace(state, tracks=tracks, hypotheses=replace(prior, weight=association.weight))
+    if likelihood is None:
+        state = learning.count_detections(state, rows, association, view.visibility, view.run[prior.best], settings)
+        return state, association
+
+    presence = state.presence
+    hypotheses, camera, white = update.update(
+        state.hypotheses, state.camera, likelihood, association.inlier, presence, settings
+    )
+    if camera.given is None:
+        hypotheses, camera = update.fix_scale(hypotheses, camera, presence)
+    state = replace(state, hypotheses=hypotheses, camera=camera.learn(settings))
+    state = learning.count_noise(state, rows, association, white, view.phi, settings)
+    state = learning.count_detections(state, rows, association, view.visibility, view.run[prior.best], settings)
+    state = replace(state, hypotheses=reduction.merge(state.hypotheses, association, likelihood.f))
+    state = reduction.split(state, prior.at_rest, erratic, settings)
+
+    track, columns = _unexplained(view, rows, association)
+    # Only a jump to one side is counted towards the rate of jumps, since one along the ray may be the detector's.
+    unseen = view.state.tracks.lost + view.state.tracks.jumped
+    is_jump = np.minimum(state.p_jump / unseen[track], 1) * (1 - likelihood.in_line[prior.best[track], columns])
+    jumps = prior.jumps[prior.best[track]] + is_jump
+    weight = association.elsewhere[track, columns]
+    return births.add_hypotheses(state, rows, track, columns, weight, jumps, settings), association
+
+
+def _unexplained(view: View, rows: Rows, association: Association) -> tuple[Ints, Ints]:
+    """The tracks and detections of the pairs in which the detection may be the track's, but is no hypothesis's."""
+    is_missed = association.made.sum(1, keepdims=True) < 0.5
+    is_free = association.existence @ association.made + association.newborn < 0.5
+    may_be_its = (association.made > 0.1) | (is_missed & is_free & (rows.same_kind > 0))
+    is_explained = np.logical_or.reduceat(association.explains, view.state.hypotheses.starts)
+    track, columns = np.nonzero(may_be_its & (~is_explained | (association.elsewhere > association.good)))
+    return track, columns
+
+
+def _verdicts(association: Association, newborn: Ints) -> tuple[Ints, Floats]:
+    """Each detection's likely track, counting those about to be born at `newborn`, and the chance that it is good."""
+    made = association.existence[:, None] * association.made
+    inliers = association.existence @ (association.good + association.elsewhere) + association.newborn
+    births = np.zeros((len(newborn), len(inliers)))
+    births[np.arange(len(newborn)), newborn] = association.newborn[newborn]
+    sources = np.vstack([made, births, 1 - made.sum(0) - association.newborn])
+    return sources.argmax(0), inliers.clip(0, 1)

@@ -1,0 +1,1 @@
+"""Tools of probability that know no model: Gaussians, scales and data association."""
