@@ -6,9 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from sgcore.arrays import Floats, sum_by
-from sgcore.learning.detector_fit import PARTS, DetectorFit
 from sgcore.model import densities
-from sgcore.model.default.detector import WIDENINGS
 
 _LAGS = 14
 _LEAST_PAIRS = 30
@@ -52,23 +50,6 @@ class Residuals:
     lasting: float = 0.0  # of the fitted variance: the part that is constant,
     fading: float = 0.0  # and the part that is forgotten
     seconds: float = 1.0  # over this time
-
-    @staticmethod
-    def of(fit: DetectorFit, name: str) -> "Residuals":
-        part, tracks = fit.parts[name], fit.usable
-        split, biases = part.split, dict(zip(fit.kinds, part.effects.by_kind, strict=True))
-        counts = np.array([track.inliers.sum() for track in tracks])
-        shares, lasting = counts / counts.sum(), part.unforeseen**2 + part.effects.shared_variance
-        fading = split.drift**2 * split.own_noise
-        variances = lasting + fading[:, None] + np.outer(split.noise * split.own_noise, WIDENINGS) ** 2
-        return Residuals(
-            [track.times[track.inliers] for track in tracks],
-            [track.errors[track.inliers, PARTS[name]] - biases[track.kind] for track in tracks],
-            Mixture.merging(np.outer(shares, split.tails).ravel(), variances.ravel()),
-            lasting,
-            float(shares @ fading),
-            split.drift_seconds,
-        )
 
     @property
     def values(self) -> Floats:

@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from sgcore.arrays import Bools, Floats
-from sgcore.model.default.noise import DEPTH, ROTATION, SIDEWAYS
+
+SIDEWAYS, DEPTH, ROTATION = slice(0, 2), 2, slice(3, 6)  # the columns of a track's errors
 
 # A row is an outlier beyond so many deviations, but never within the first of these bounds and always past the second.
 GATE = 6.0
@@ -22,9 +23,8 @@ class Track:
     name: str
     kind: str
     times: Floats  # (N,), of its detections
-    errors: Floats  # (N, 6), in the channels of the default model
+    errors: Floats  # (N, 6), right, down and log depth, then a rotation vector in the object's own axes
     offsets: Floats  # (N, 3): the same errors of position, in metres along the camera's axes
-    absences: Floats  # the seconds between two detections, wherever it was missed between them
     chances: int  # the frames that it was in, and that the detector was run on
     is_symmetric: bool  # then its axes are ambiguous, and a constant turn means nothing
     misplaced: Bools  # (N,): rows that are somewhere else,

@@ -13,7 +13,7 @@ from scenescope.fitting import annotation_file
 from scenescope.fitting.output import figure_charts, save_settings
 from scenescope.fitting.settings_text import settings_text
 from scenescope.settings import parse_settings, resolve_settings
-from sgcore.model.settings import ClassSettings, DefaultSettings
+from sgcore.models.tracker.settings import ClassSettings, TrackerSettings
 from tests.fitting.data import Faults, write_data
 
 KNOWN = Faults()
@@ -184,7 +184,7 @@ def test_the_manuals_examples_run(tmp_path, monkeypatch):
 
 def test_a_stored_fit_opens():
     settings = resolve_settings(None, Path(__file__).parents[1] / "stored" / "fitted-settings-1.yaml")
-    assert isinstance(settings, DefaultSettings)
+    assert isinstance(settings, TrackerSettings)
     assert depth_biases(settings) == pytest.approx(list(KNOWN.depth.values()), abs=0.01)
 
 

@@ -23,10 +23,8 @@ from scenescope.fitting.fit import Fit
 from scenescope.fitting.thesis import ThesisFit
 from sgcore.arrays import Floats
 from sgcore.learning.ascent import NAMES
-from sgcore.learning.detector_fit import PARTS, DetectorFit
 from sgcore.learning.residuals import Mixture, Residuals, contour
 from sgcore.learning.tracks import Track
-from sgcore.model.settings import DefaultSettings
 
 _COLOURS = (BLUE, ORANGE, GREEN)
 _MOST_DOTS = 2500
@@ -35,7 +33,7 @@ _SHARE = "% of distance"
 
 
 def convergence_charts(fit: Fit) -> list[Chart]:
-    return _ascent(fit.thesis) if fit.thesis else _refinement(fit.detector)
+    return _ascent(fit.thesis) if fit.thesis else []
 
 
 def residual_charts(fit: Fit) -> list[Chart]:
@@ -43,24 +41,11 @@ def residual_charts(fit: Fit) -> list[Chart]:
         sigma, tracks = fit.thesis.settings.sigma_inlier, [each for each in fit.detector.tracks if each.inliers.any()]
         parts = {name: _offsets(tracks, "xyz".index(name), sigma) for name in "xzy"}
         return _residuals(parts, "mm", 1000, None)
-    parts = {name: Residuals.of(fit.detector, name) for name in PARTS}
-    errors = np.concatenate([each.errors[each.inliers, :3] for each in fit.detector.usable])
-    return _residuals(parts, _SHARE, 100, Mixture.normal(max(float(np.sqrt(np.mean(errors**2))), 1e-5)))
+    return []
 
 
 def bias_charts(fit: Fit) -> list[Chart]:
-    """Only ground truth shows each object's own bias."""
-    if not (isinstance(settings := fit.settings, DefaultSettings) and fit.has_truth):
-        return []
-    kinds, tracks = fit.detector.kinds, fit.detector.usable
-    places, constants = [kinds.index(each.kind) for each in tracks], fit.detector.parts["depth"].split.constants
-    marks = [
-        horizontal(100 * settings.bias_depth, "any other class"),
-        dots(places, 100 * constants, "one scene", MUTED, names=[f"scene {each.scene}" for each in tracks]),
-        dots(range(len(kinds)), [100 * (settings.of_class(kind).bias_depth or 0) for kind in kinds], "fitted", BLUE, 8),
-    ]
-    classes = Axis("Class", categories=[fit.labels.get(kind, kind) for kind in kinds])
-    return [chart("Depth bias by class", classes, Axis("Too far", _SHARE), marks)]
+    return []
 
 
 def _ascent(fit: ThesisFit) -> list[Chart]:
@@ -74,20 +59,6 @@ def _ascent(fit: ThesisFit) -> list[Chart]:
     return [
         chart("Gain in log likelihood", across, Axis("Gain", "nats"), gain),
         chart("The three deviations", across, Axis("Deviation", "mm", log=True), paths),
-    ]
-
-
-def _refinement(fit: DetectorFit) -> list[Chart]:
-    gains, sizes, rows = [], [], sum(int(each.inliers.sum()) for each in fit.usable)
-    for (name, part), colour in zip(fit.parts.items(), _COLOURS, strict=True):
-        rounds, scores = np.arange(1, len(part.history) + 1), np.array([each.log_score for each in part.history])
-        gains.append(line(rounds, (scores - scores[0]) / rows, name, colour))
-        sizes.append(line(rounds, [each.noise for each in part.history], f"{name} noise", colour))
-        sizes.append(line(rounds, [each.drift for each in part.history], f"{name} drift", colour, dashed=True))
-    across = Axis("Round", whole=True)
-    return [
-        chart("Log density of each detection, given the others", across, Axis("Gain", "nats a detection"), gains),
-        chart("The deviations", across, Axis("Share of distance, or radians", log=True), sizes),
     ]
 
 

@@ -4,18 +4,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal, get_args
 
-import numpy as np
-
 from scenescope.errors import UserError
 from scenescope.fitting.annotations import Annotator
 from scenescope.fitting.inferred import with_inferred_truth
-from scenescope.fitting.sightings import cameras_of, objects_named, sightings_of
+from scenescope.fitting.sightings import sightings_of
 from scenescope.sequence import Sequence
-from sgcore.arrays import Bools, Floats
-from sgcore.geometry.pose import Pose
-from sgcore.learning import rig
+from sgcore.arrays import Bools
 from sgcore.learning.tracks import Track, gated
-from sgcore.scene import TABLE_NAME
 
 Basis = Literal["truth", "annotations", "detections"]
 BASES: tuple[Basis, ...] = get_args(Basis)  # the best first
@@ -24,8 +19,6 @@ BASIS_WORDS: dict[Basis, str] = {
     "annotations": "annotations",
     "detections": "detections alone",
 }
-
-_RIG_FRAMES = 300
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,27 +51,6 @@ class Evidence:
                 tracks.append(annotator.track(each, means[each.item.name]))
                 flags.append(annotator.flags(annotations, each))
         return Evidence("annotations", annotator.with_truth(annotations), tracks, flags)
-
-    def stray(self) -> float | None:
-        frames = [frame for frame in self.sequence.frames if frame.truth and frame.observation.T_world_camera]
-        frames = frames[:: len(frames) // _RIG_FRAMES + 1]
-        truths = [frame.truth for frame in frames if frame.truth]
-        if not truths or not (names := sorted(set.intersection(*(set(truth.names) for truth in truths)))):
-            return None
-        cameras = cameras_of(replace(self.sequence, frames=tuple(frames)))
-        seen = Pose.stack([truth.poses[[truth.names.index(name) for name in names]] for truth in truths])
-        times = np.array([frame.observation.time for frame in frames])
-        return rig.stray(times, cameras.position, (cameras[:, None] @ seen).position)
-
-    def gaps(self) -> Floats:
-        """In the middle frame, under the objects that are known to rest on the table alone."""
-        truths = [frame.truth for frame in self.sequence.frames if frame.truth]
-        truth = truths[len(truths) // 2]
-        resting = {name for name in truth.names if truth.supports.get(name) == (TABLE_NAME,)}
-        if len(items := objects_named(self.sequence.scene, resting)) < 2:
-            return np.zeros(0)
-        poses = truth.poses[[truth.names.index(name) for name in items]]
-        return rig.gaps(poses, tuple(item.shape for item in items.values()))
 
     def inferred_tracks(self) -> list[Track]:
         """Against the smoother's poses, which unlike a mean of inliers are free of the detector's bias."""

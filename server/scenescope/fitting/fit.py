@@ -5,20 +5,17 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from threadpoolctl import threadpool_limits
 
 from scenescope.documents import suggestion
 from scenescope.errors import UserError
 from scenescope.fitting.evidence import BASES, Basis, Evidence, marked
-from scenescope.fitting.sightings import has_extrinsics
 from scenescope.fitting.thesis import ThesisFit, fit_thesis
 from scenescope.formats.dataset import Dataset
 from scenescope.progress import Progress, unheard
 from scenescope.settings import resolve_settings
-from sgcore.learning.detector_fit import DetectorFit, with_rig
-from sgcore.learning.tracks import gated
-from sgcore.model.settings import DefaultSettings
+from sgcore.learning.detector_fit import DetectorFit
+from sgcore.models.tracker.settings import TrackerSettings
 from sgcore.presets import DEFAULT_PRESET, PRESETS, Settings
 
 LEAST_INLIERS = 20
@@ -95,29 +92,13 @@ def fit_scenes(scenes: list[Evidence], preset: str, detector_name: str, progress
         )
     with threadpool_limits(1, "blas"):  # the matrices are small
         thesis = fit_thesis([each.sequence for each in scenes], tracks=tracks) if preset == "thesis" else None
-        settings = thesis.settings if thesis else _default_settings(scenes, detector, progress)
+        settings = thesis.settings if thesis else TrackerSettings()
     usual = asdict(PRESETS[preset]())
     values = {key: _rounded(value) for key, value in asdict(settings).items() if value != usual[key]}
     if len(scenes) == 1 and true and not thesis:
         notices.append("One scene cannot show what recurs with a class, so little of each class's bias is corrected.")
     labels = {item.kind: item.label for each in scenes for item in each.sequence.scene.objects if item.label}
     return Fit({"preset": preset} | values, detector_name, bases, detector, thesis, labels, tuple(notices))
-
-
-def _default_settings(scenes: list[Evidence], detector: DetectorFit, progress: Progress) -> DefaultSettings:
-    settings = detector.with_scatter(DefaultSettings())
-    if scenes[0].basis == "truth":
-        strays = [stray for each in scenes if (stray := each.stray()) is not None]
-        return with_rig(detector.with_slow_errors(settings), strays, np.concatenate([each.gaps() for each in scenes]))
-    # Bias then shows only by the parallax of extrinsics; and what one scene shows may not recur in the next.
-    if len(scenes := [each for each in scenes if has_extrinsics(each.sequence)]) < 2:
-        return settings
-    tracks = []
-    for done, each in enumerate(scenes, 1):
-        tracks += each.inferred_tracks()
-        progress("Looking for bias", done, len(scenes))
-    inferred = DetectorFit(gated(tracks), is_inferred=True)
-    return inferred.with_depth_bias(settings) if inferred.usable else settings
 
 
 def _rounded(value: Any) -> Any:

@@ -7,9 +7,9 @@ import numpy as np
 from scenescope.belief import Belief, structure_by_name
 from scenescope.sequence import Frame, Sequence, Truth
 from sgcore.inference import smoothing, summaries
-from sgcore.inference.default_filter import DefaultModel
 from sgcore.inference.filter import Filter
-from sgcore.model.settings import DefaultSettings
+from sgcore.models.tracker.model import TrackerModel
+from sgcore.models.tracker.settings import TrackerSettings
 from sgcore.scene import SceneObject
 
 # Frames are taken in bursts: neighbours show the noise, and bursts far apart the parallax.
@@ -19,7 +19,7 @@ _BURSTS_FOR_POSES, _BURSTS_FOR_SUPPORTS = 20, 8
 
 def with_inferred_truth(sequence: Sequence) -> Sequence:
     """Some of its frames, each with the smoother's poses as its truth."""
-    frames, model = _in_bursts(sequence, _BURSTS_FOR_POSES), DefaultModel(sequence.scene, DefaultSettings())
+    frames, model = _in_bursts(sequence, _BURSTS_FOR_POSES), TrackerModel(sequence.scene, TrackerSettings())
     smoothed, inferred = smoothing.smooth(Filter(model), [frame.observation for frame in frames]), []
     for frame, snapshot in zip(frames, smoothed, strict=True):
         poses = snapshot.T_world_camera.inverse()[None] @ summaries.mean_poses(snapshot)
@@ -29,7 +29,7 @@ def with_inferred_truth(sequence: Sequence) -> Sequence:
 
 def inferred_objects(sequence: Sequence) -> list[SceneObject]:
     """As they are at the end of the video, with their poses and likeliest supports. A class may have several."""
-    model = DefaultModel(sequence.scene, DefaultSettings())
+    model = TrackerModel(sequence.scene, TrackerSettings())
     state, stepper = model.start(), Filter(model)
     for frame in _in_bursts(sequence, _BURSTS_FOR_SUPPORTS):
         state = stepper.step(state, frame.observation)

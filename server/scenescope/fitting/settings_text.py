@@ -12,7 +12,7 @@ from scenescope.fitting.fit import Fit
 from scenescope.settings import SETTINGS_VERSION
 from scenescope.wording import counted
 from sgcore.learning.tracks import Track
-from sgcore.model.settings import ClassSettings
+from sgcore.models.tracker.settings import ClassSettings
 
 MARK = "# Fitted by Scenescope"
 

@@ -11,8 +11,7 @@ from sgcore.arrays import Ints
 from sgcore.geometry.pose import Pose
 from sgcore.inference.matching import greedy_pairs
 from sgcore.learning.tracks import Track
-from sgcore.model.default.bias import errors_between
-from sgcore.model.default.roster import LONGEST_TICK
+from sgcore.models.tracker.fitting.errors import detection_errors
 from sgcore.scene import Scene, SceneObject
 
 
@@ -35,16 +34,13 @@ class Sightings:
         )
         times = np.array([sequence.frames[index].observation.time for index in self.chances])
         places = self.chances.searchsorted(self.frames)
-        # The time since the first chance, as the filter counts it for an object that it misses.
-        clock = np.minimum(np.diff(times, prepend=times[0]), LONGEST_TICK).cumsum()
         return Track(
             scene=sequence.name,
             name=self.item.name,
             kind=self.item.kind,
             times=times[places],
-            errors=errors_between(self.truth, seen),
+            errors=detection_errors(self.truth, seen),
             offsets=(seen.position - self.truth.position).T,
-            absences=np.diff(clock[places])[np.diff(places) > 1],
             chances=len(self.chances),
             is_symmetric=not self.item.shape.symmetry.is_trivial,
             misplaced=unmarked,
