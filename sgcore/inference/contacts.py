@@ -1,25 +1,19 @@
-"""What each model's own densities say of one object resting on another, and of all edges at once given the poses."""
+"""What the thesis's densities say of one object resting on another, and of all edges at once given the poses."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
-from sgcore.arrays import Floats, Ints, log_sum_exp, softmax, sum_by
+from sgcore.arrays import Floats, Ints, log_sum_exp, sum_by
 from sgcore.geometry.contact import Slack
 from sgcore.geometry.graph import WORLD
 from sgcore.geometry.pose import Pose
 from sgcore.geometry.shape import FACE_COUNT, FACE_NAMES
 from sgcore.inference import resampling, trees
-from sgcore.model.default.contact_odds import GAP, TILT, ContactOdds
-from sgcore.model.default.particles import normalised
-from sgcore.model.default.roster import Roster
-from sgcore.model.default.state import DefaultState
-from sgcore.model.default.supports import LOG_SUPPORT_PRIORS, TABLE
-from sgcore.model.settings import DefaultSettings, ThesisSettings
+from sgcore.model.settings import ThesisSettings
 from sgcore.model.thesis.prior import Prior
-from sgcore.observation import Ruling
-from sgcore.scene import TABLE_NAME, WORLD_NAME, Scene
+from sgcore.scene import Scene
 
 _EXACT_WORK = 4_000_000  # particles × objects³: a few tenths of a second
 
@@ -87,49 +81,3 @@ def thesis_edges(prior: Prior, poses: Pose, weights: Floats) -> tuple[Floats, in
         used, counts = np.unique(resampling.systematic(weights, most, 0.5), return_counts=True)
         weights = sum_by(used, counts / most)
     return trees.edge_probabilities(prior.log_edge_weights(poses[:, used])) @ weights[used], len(used)
-
-
-class Candidates:
-    """Every support that the default preset's next settling would weigh, before it drops the unlikely ones."""
-
-    def __init__(self, state: DefaultState, settings: DefaultSettings, rulings: tuple[Ruling, ...]) -> None:
-        odds = ContactOdds(state, settings, rulings)
-        self._particles, self._supports, self._places = state.particles, odds.guess.supports, odds.guess.places
-        self._terms, self._surprises, self._columns = odds.terms, odds.solution.surprises, _columns(state.roster)
-
-    def edges(self) -> dict[str, dict[str, float]]:
-        """By name, child and then parent."""
-        particles, supports, names = self._particles, self._supports, {v: k for k, v in self._columns.items()}
-        owners = particles.owner[supports.particles]
-        weights = np.exp(normalised(particles.log_weight[supports.particles] + self._terms.sum(1), owners))
-        found: dict[str, dict[str, float]] = {}
-        for owner, parent, weight in zip(owners.tolist(), supports.parents.tolist(), weights.tolist(), strict=True):
-            row = found.setdefault(names.get(owner, TABLE_NAME), {})
-            row[names[parent]] = row.get(names[parent], 0) + weight
-        return found
-
-    def leader(self, child: str) -> int:
-        """The object's likeliest particle, once its supports are counted."""
-        particles, which = self._particles, self._supports.particles
-        log_weights = particles.log_weight[which] + self._terms.sum(1)
-        own = np.where(particles.owner[which] == self._columns[child], log_weights, -np.inf)
-        return int(sum_by(which, softmax(own)).argmax())
-
-    def support(self, particle: int, name: str) -> Support | None:
-        """None if that parent is out of the particle's reach."""
-        parent, supports = self._columns[name], self._supports
-        rows = np.flatnonzero((supports.particles == particle) & (supports.parents == parent))
-        if not rows.size:
-            return None
-        (log_prior, log_tilt, log_gap), surprise = self._terms[rows[0]].tolist(), self._surprises[rows[0]]
-        offset, log_offset = None, 0.0
-        if parent >= 0:
-            apart = self._places[particle] - self._places[self._particles.leaders[parent]]
-            offset = float(np.hypot(*apart[:2]))
-            log_offset = log_prior - float(LOG_SUPPORT_PRIORS[self._particles.motion[particle], 1])
-        terms = {"support": log_prior - log_offset, "gap": log_gap, "tilt": log_tilt, "offset": log_offset}
-        return Support(name, -float(surprise[GAP]), float(np.hypot(*surprise[TILT])), offset, terms)
-
-
-def _columns(roster: Roster) -> dict[str, int]:
-    return {item.name: index for index, item in enumerate(roster.objects)} | {TABLE_NAME: TABLE, WORLD_NAME: WORLD}

@@ -33,9 +33,7 @@ def test_the_default_presets_answer_is_in_the_terms_of_its_own_particles(tmp_pat
     belief = inquiry.belief(At(9))
     block, terms = belief.snapshot.blocks[belief.names.index("top")], inquiry.why_not(At(9), "top", "base").asked.terms
     best = block.log_weights.argmax()
-    assert terms["gap"] == approx(block.terms["gap"][best])
-    assert terms["tilt"] == approx(block.terms["tilt"][best])
-    assert terms["support"] + terms["offset"] == approx(block.terms["support"][best])
+    assert terms == approx({key: block.terms[key][best] for key in ("support", "offset", "tilt", "gap")})
 
     on_table = inquiry.why_not(At(9), "top", "table")
     assert on_table.asked.gap == approx(0.1, abs=0.01)

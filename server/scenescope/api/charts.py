@@ -53,7 +53,7 @@ class _Charts:
                 "Sample size",
                 "particles",
                 "The effective sample size: how many equal particles the weighted ones are worth, before resampling. "
-                "Under the default preset it is the mean over objects, and near 1 is usual: one story prevails.",
+                "Under the default preset it is the mean over objects, and near 1 is usual: one hypothesis prevails.",
                 True,
                 [Curve("", self._least(recorded.sample_size))],
             ),

@@ -15,10 +15,12 @@ from scenescope.settings import resolve_settings
 from scenescope.wording import angle, counted, label_of, length, nats, resting, share
 from sgcore.arrays import Floats
 from sgcore.geometry.graph import WORLD
-from sgcore.inference.contacts import Candidates, Support, thesis_edges, thesis_support
-from sgcore.inference.default_filter import DefaultModel
+from sgcore.inference.contacts import Support, thesis_edges, thesis_support
 from sgcore.model.settings import ThesisSettings
 from sgcore.model.thesis.prior import Prior
+from sgcore.models.tracker.constants import LEAST_WEIGHT
+from sgcore.models.tracker.explanations import WeighedSupports
+from sgcore.models.tracker.model import TrackerModel
 from sgcore.observation import Ruling
 from sgcore.scene import TABLE_NAME, WORLD_NAME
 
@@ -98,10 +100,12 @@ def edges(traveller: Traveller, at: At, belief: Belief) -> Edges:
         prior = _prior(traveller, belief, settings, rulings)
         exact, used = thesis_edges(prior, blocks[0].poses, blocks[0].weights)
         method = f"Exact given the poses, by the matrix-tree theorem, averaged over {counted(used, 'particle')}."
-    elif (candidates := _candidates(traveller, at)) is not None:
-        found = candidates(rulings).edges() | {TABLE_NAME: {WORLD_NAME: 1.0}}
+    elif (weigh := _weigher(traveller, at)) is not None:
+        found = weigh(rulings).edges() | {TABLE_NAME: {WORLD_NAME: 1.0}}
         exact = np.array([[found[child].get(parent, 0) for parent in (*names, WORLD_NAME)] for child in names])
-        method = "Exact over every support within reach of every particle; the particles keep those above 0.1%."
+        method = (
+            f"Exact over every support within reach of every hypothesis; those below {LEAST_WEIGHT:.2%} are not shown."
+        )
     else:
         return Edges(names, sampled, None, "This run's own model is not at hand, so there is no exact answer.")
     child, parent = np.unravel_index(np.abs(sampled - exact).argmax(), exact.shape)
@@ -123,18 +127,18 @@ def _measures(support: Support) -> str:
 
 def _supports(traveller: Traveller, at: At, belief: Belief, child: str) -> Callable[[str], Support]:
     """How the child would fare on any parent, whatever has been ruled, according to the run's own model."""
-    if (candidates := _candidates(traveller, at)) is not None:
-        unruled = candidates(())
-        particle = candidates(traveller.run.frame(at.index).observation.rulings).leader(child)
+    if (weigh := _weigher(traveller, at)) is not None:
+        unruled = weigh(())
+        hypothesis = weigh(traveller.run.frame(at.index).observation.rulings).likeliest_hypothesis(child)
 
-        def by_default(parent: str) -> Support:
-            if (found := unruled.support(particle, parent)) is not None:
+        def by_tracker(parent: str) -> Support:
+            if (found := unruled.support(hypothesis, parent)) is not None:
                 return found
-            forced = candidates((Ruling(child, parent, True),)).support(particle, parent)
-            assert forced is not None
-            return replace(forced, is_considered=False)
+            pinned = weigh((Ruling(child, parent, True),)).support(hypothesis, parent)
+            assert pinned is not None
+            return replace(pinned, is_considered=False)
 
-        return by_default
+        return by_tracker
     if (settings := _thesis_settings(traveller, at)) is None:
         reason = traveller.caveat(at) or ""
         raise UserError(f"Only the run's own model could say why, so this cannot be answered. {reason}".strip())
@@ -147,13 +151,16 @@ def _supports(traveller: Traveller, at: At, belief: Belief, child: str) -> Calla
     return by_thesis
 
 
-def _candidates(traveller: Traveller, at: At) -> Callable[[tuple[Ruling, ...]], Candidates] | None:
-    """Under the default preset: as the settling of this stage saw them, or as the next one would."""
-    if traveller.caveat(at) or not isinstance(model := traveller.stepper.model(at.index), DefaultModel):
+def _weigher(traveller: Traveller, at: At) -> Callable[[tuple[Ruling, ...]], WeighedSupports] | None:
+    """Under the default preset, weighs the supports given any rulings: as this stage did, or as a first sweep would."""
+    if traveller.caveat(at) or not isinstance(model := traveller.stepper.model(at.index), TrackerModel):
         return None
     stage = traveller.stage_of(at)
-    state = traveller.stepper.state(at.index, stage - (model.stages[stage] == "settle"))
-    return (lambda rulings: Candidates(state, model.settings, rulings)) if state.roster.present.any() else None
+    state = traveller.stepper.state(at.index, stage)
+    if state.filtered is None or not len(state.filtered.tracks):
+        return None
+    sweeps = max(model.stages[: stage + 1].count("settle"), 1)
+    return lambda rulings: WeighedSupports.of(model, state, rulings, sweeps)
 
 
 def last_settled(traveller: Traveller, at: At) -> At:

@@ -17,11 +17,10 @@ from scenescope.inquiry.particles import block_at
 from scenescope.inquiry.slice_charts import Side, describe
 from scenescope.inquiry.travel import At, Traveller
 from sgcore.arrays import Floats
-from sgcore.inference.default_filter import DefaultModel
-from sgcore.inference.held import MOST_CANDIDATES, HeldGraph, HeldStory
+from sgcore.inference.held import MOST_CANDIDATES, HeldGraph
 from sgcore.inference.slices import Coordinate, Freedom, Held, slice_posterior
 from sgcore.inference.thesis_filter import ThesisModel
-from sgcore.model.default.contact_odds import ContactOdds
+from sgcore.models.tracker.explanations import HeldHypothesis
 from sgcore.scene import TABLE_NAME, WORLD_NAME, SceneObject
 from sgcore.snapshot import Snapshot
 
@@ -115,13 +114,8 @@ def _held(traveller: Traveller, at: At, snapshot: Snapshot, block: int, particle
         if at.move is not None:
             state = model.partway(stepper.state(at.index, stage - 1), state, at.move + 1)
         return HeldGraph(model, state, particle), "Held: every other pose and contact, and the particle's past."
-    assert isinstance(model, DefaultModel)
-    odds = None
-    if state.settled is not None:
-        rulings = traveller.run.frame(at.index).observation.rulings
-        odds = ContactOdds(stepper.state(at.index, stage - 1), model.settings, rulings)
-    note = "Held: the rest of its pose, and its story. The camera and the other objects are summed out."
-    return HeldStory.of(state, odds, snapshot, block, particle), note
+    note = "Held: its hypothesis, and the rest of its pose. The camera and the other objects are summed out."
+    return HeldHypothesis.of(state, snapshot, block, particle), note
 
 
 def _check(held: Held, freed: list[Freedom]) -> None:

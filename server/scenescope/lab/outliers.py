@@ -100,9 +100,9 @@ def jump(
 
     terms = _log_terms(broad, np.full(2, jump_broad_cm), np.array([0, jump_broad_cm]), np.array([_OUTLIER, _INLIER]))
     totals, places = sum(terms.values(), np.zeros(2)), np.arange(3)
-    stories = [("stayed", "it stayed: an outlier", RED, -0.19), ("jumped", "it jumped: an inlier", GREEN, 0.19)]
+    hypotheses = [("stayed", "it stayed: an outlier", RED, -0.19), ("jumped", "it jumped: an inlier", GREEN, 0.19)]
     columns = []
-    for index, (name, label, colour, shift) in enumerate(stories):
+    for index, (name, label, colour, shift) in enumerate(hypotheses):
         columns.append(
             bars(places + shift, [*(each[index] for each in terms.values()), totals[index]], label, colour, 0.36)
         )
@@ -120,7 +120,7 @@ def jump(
                 [line(*each) for each in curves],
             ),
             chart(
-                f"Two stories of {jump_broad_cm:.3g} cm, under the broad walk",
+                f"Two hypotheses of {jump_broad_cm:.3g} cm, under the broad walk",
                 parts,
                 Axis("Log density", "nats"),
                 columns,
