@@ -7,6 +7,10 @@ class UserError(Exception):
     """Shown as its message alone, which names the file, the line or key, and the cure."""
 
 
+class Notice(UserWarning):
+    """A warning for the user, which the command line shows as its message alone."""
+
+
 def sentence(error: UserError | OSError) -> str:
     if isinstance(error, UserError) or not error.strerror:
         return str(error)

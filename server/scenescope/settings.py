@@ -1,6 +1,7 @@
 """A filter's settings, from the scene file, a settings file and flags; each overrides the one before."""
 
-from collections.abc import Mapping
+import warnings
+from collections.abc import Callable, Mapping
 from dataclasses import Field, asdict, fields
 from functools import cache
 from pathlib import Path
@@ -8,21 +9,30 @@ from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
-from scenescope import limits
+from scenescope import limits, older_settings
 from scenescope.documents import parse_mapping, read_text, suggestion
-from scenescope.errors import UserError
+from scenescope.errors import Notice, UserError
 from sgcore.models.tracker.settings import ClassSettings
 from sgcore.presets import DEFAULT_PRESET, PRESETS, Settings
 
-SETTINGS_VERSION = 1
+SETTINGS_VERSION = 2  # version 1 differs only in the preset `default`; see `older_settings`
 
 _EXTREME = 1e30  # beyond it, squares and their products overflow
+
+Notify = Callable[[str], object]
+
+
+def _warn(notice: str) -> None:
+    warnings.warn(notice, Notice, stacklevel=1)
 
 
 def resolve_settings(
     model: Mapping[str, object] | None = None, settings_file: Path | None = None, **overrides: object
 ) -> Settings:
-    """Overrides that are None count as not given. What was written for another preset than the last is left out."""
+    """Overrides that are None count as not given. What was written for another preset than the last is left out.
+
+    Settings of an earlier version are migrated, with a warning if that changes or drops any.
+    """
     layers = [
         ("The scene file's model", dict(model or {})),
         (str(settings_file), _read_settings_file(settings_file) if settings_file else {}),
@@ -31,15 +41,20 @@ def resolve_settings(
     preset = next((_preset(layer, where) for where, layer in layers[::-1] if "preset" in layer), DEFAULT_PRESET)
     values: dict[str, Any] = {}
     for where, layer in layers:
-        if layer.get("preset", preset) == preset:
-            values |= _typed(layer, preset, where)
+        if "preset" not in layer or _preset(layer, where) == preset:
+            values |= _typed(_up_to_date(layer, preset, where), preset, where)
     return _adapter(preset).validate_python(values)
 
 
-def checked_model(model: Mapping[str, object], where: str, metres: float = 1.0) -> dict[str, object]:
-    """Typed values, with lengths in metres, of settings written where one unit of length is `metres`."""
+def checked_model(
+    model: Mapping[str, object], where: str, metres: float = 1.0, notify: Notify = _warn
+) -> dict[str, object]:
+    """Typed values of today's version, with lengths in metres, of settings written where a unit of length is `metres`.
+
+    `notify` is given the notice, if migrating them from an earlier version changes or drops any.
+    """
     preset = _preset(model, where) if "preset" in model else likeliest_preset(model)
-    values = _typed(model, preset, where)
+    values = _typed(_up_to_date(model, preset, where, metres, notify), preset, where)
     for key in values:
         if _fields(preset)[key].metadata.get("json_schema_extra", {}).get("unit", "").split("/")[0] == "m":
             values[key] *= metres
@@ -51,16 +66,30 @@ def likeliest_preset(values: Mapping[str, object]) -> str:
     return max([DEFAULT_PRESET, *PRESETS], key=lambda name: len(_fields(name).keys() & values.keys()))
 
 
-def parse_settings(text: str, path: Path) -> dict[str, object]:
+def parse_settings(text: str, path: Path, notify: Notify = _warn) -> dict[str, object]:
     """The values that a settings file of that name states."""
-    values = parse_mapping(text, path)
-    if str(version := values.pop("version", SETTINGS_VERSION)) != str(SETTINGS_VERSION):
-        raise UserError(f"{path}: this release reads version {SETTINGS_VERSION}, not {version}. Upgrade Scenescope.")
-    return checked_model(values, str(path))
+    return checked_model(parse_mapping(text, path), str(path), notify=notify)
 
 
 def _read_settings_file(path: Path) -> dict[str, object]:
-    return parse_settings(read_text(path, most_bytes=limits.DOCUMENT_BYTES), path)
+    return parse_mapping(read_text(path, most_bytes=limits.DOCUMENT_BYTES), path)
+
+
+def _up_to_date(
+    values: Mapping[str, object], preset: str, where: str, metres: float = 1.0, notify: Notify = _warn
+) -> dict[str, object]:
+    """The values in today's version, without the key that may state theirs."""
+    values = dict(values)
+    version = str(values.pop("version", 1 if older_settings.is_version_1(values, metres) else SETTINGS_VERSION))
+    if version not in ("1", str(SETTINGS_VERSION)):
+        raise UserError(
+            f"{where}: this release reads up to version {SETTINGS_VERSION}, not {version}. Upgrade Scenescope."
+        )
+    if version == "1" and preset == DEFAULT_PRESET:
+        values, notice = older_settings.migrate(values, where, metres)
+        if notice:
+            notify(notice)
+    return values
 
 
 def _preset(values: Mapping[str, object], where: str) -> str:

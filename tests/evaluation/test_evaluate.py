@@ -10,7 +10,7 @@ from scenescope import UserError
 from scenescope.cli import main
 from scenescope.evaluation import tracking
 from scenescope.fitting.annotations import Annotator
-from sgcore.model.settings import DefaultSettings
+from sgcore.models.tracker.settings import TrackerSettings
 
 
 @pytest.fixture
@@ -38,7 +38,7 @@ def test_the_table_and_the_json_give_the_filter_beside_its_detector(command, dat
     detector, filtered = (found["overall"]["scores"][method] for method in found["methods"])
     assert status == 0 and detector["pose_error_mm"] == pytest.approx(3 * np.sqrt(8 / np.pi), rel=0.1)  # a chi's mean
     assert detector["edit_distance"] == 4 > filtered["edit_distance"]
-    alone = tracking.score_scene(scenescope.open(data.scene(2), data.results()), DefaultSettings())
+    alone = tracking.score_scene(scenescope.open(data.scene(2), data.results()), TrackerSettings())
     assert found["scenes"][1]["scores"]["filter"] == alone["scores"]
     assert [len(scene["objects"]) for scene in found["scenes"]] == [4, 4] and len(found["objects"]) == 4
     assert (tmp_path / "curves.pdf").read_bytes().startswith(b"%PDF")
@@ -69,7 +69,7 @@ def test_work_is_reused_until_what_went_into_it_changes(evaluate, data, monkeypa
         evaluate(results, **options)
         return len(done)
 
-    assert (runs(), runs(), runs(seeds=2), runs(patience=4)) == (4, 0, 2, 2)
+    assert (runs(), runs(), runs(seeds=2), runs(leave_rate=0.5)) == (4, 0, 2, 2)
     for file, old, new, again in (
         (data.scene(1) / "scene_support.json", '["table"]', '["world"]', 2),
         (data.root / "models" / "models_info.json", "300", "301", 4),

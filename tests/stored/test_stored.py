@@ -16,7 +16,6 @@ from scenescope import At
 from scenescope.belief import Belief
 from scenescope.runs.header import HEADER
 from scenescope.settings import resolve_settings
-from sgcore.presets import MODEL_VERSIONS
 from tests.api import conftest
 
 HERE = Path(__file__).parent
@@ -66,10 +65,24 @@ def test_a_videos_scene_file_gives_the_frames_that_it_gave():
         assert_allclose(now.T_world_camera.matrix(), then.T_world_camera.matrix(), atol=1e-12)
 
 
-@pytest.mark.parametrize("preset", ["thesis", "default"])
-def test_a_settings_file_opens_whole(preset):
-    file = HERE / f"{preset}-settings-1.yaml"
-    assert yaml.safe_load(file.read_text()).items() <= (asdict(resolve_settings(None, file)) | {"version": 1}).items()
+@pytest.mark.parametrize("name", ["thesis-settings-1", "thesis-settings-2", "default-settings-2"])
+def test_a_settings_file_opens_whole(name):
+    file = HERE / f"{name}.yaml"
+    assert yaml.safe_load(file.read_text()).items() <= (asdict(resolve_settings(None, file)) | {"version": ANY}).items()
+
+
+@pytest.mark.parametrize("name", ["default-settings-1", "fitted-settings-1"])
+def test_each_key_of_the_first_defaults_settings_is_kept_or_named_in_the_notice(name):
+    file = HERE / f"{name}.yaml"
+    with pytest.warns(UserWarning, match="written for an earlier model") as caught:
+        settings = asdict(resolve_settings(None, file)) | {"version": 1}
+    (notice,) = (str(warning.message) for warning in caught)
+    stated = yaml.safe_load(file.read_text())
+    for kind, own in stated.pop("classes", {}).items():
+        assert own.items() - settings["classes"][kind].items() == {("sigma_bias", own["sigma_bias"])}
+    for key, value in stated.items():
+        assert settings.get(key) == value or key in notice
+    assert settings["noise_depth"] == stated["noise_depth"]
 
 
 @pytest.mark.parametrize("name", ["runs-0.1.0/tracked", "default-0.2.0/tracked"])
@@ -131,7 +144,6 @@ def test_runs_play_export_and_are_renamed_in_the_app(runs, serve):
     assert (json.loads(before[runs / "fork" / HEADER]) | {"name": "Renamed", "version": ANY}).items() <= renamed.items()
 
 
-@pytest.mark.skipif(MODEL_VERSIONS["default"] == 1, reason="their model is this release's")
 @pytest.mark.parametrize("name", OF_THE_FIRST_DEFAULT)
 def test_the_first_defaults_runs_say_so_and_can_be_tracked_again(name, tmp_path, serve):
     run, client = str(shutil.copytree(HERE / name, tmp_path / "workspace/runs/old")), serve()

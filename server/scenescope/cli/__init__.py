@@ -3,6 +3,7 @@
 import gc
 import io
 import sys
+import warnings
 from importlib.metadata import version
 from typing import Annotated
 
@@ -17,7 +18,7 @@ from scenescope.cli.serve import serve
 from scenescope.cli.simulate import simulate
 from scenescope.cli.structure import structure
 from scenescope.cli.track import track
-from scenescope.errors import UserError, sentence
+from scenescope.errors import Notice, UserError, sentence
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 for command in (serve, track, structure, export, simulate, experiment, fit, evaluate):
@@ -37,10 +38,17 @@ def _root(
         serve()
 
 
+def _format_warning(
+    message: Warning | str, category: type[Warning], filename: str, lineno: int, line: str | None = None
+) -> str:
+    return f"{message}\n" if category is Notice else f"{filename}:{lineno}: {category.__name__}: {message}\n"
+
+
 def main(arguments: list[str] | None = None) -> None:
     gc.set_threshold(50_000)  # by default, looking for cycles among what imports and readers make slows them
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a name that the terminal cannot show is no error
+    warnings.formatwarning = _format_warning
     try:
         app(arguments, prog_name="scenescope")
     except (UserError, OSError) as error:

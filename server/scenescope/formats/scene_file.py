@@ -64,10 +64,13 @@ def read_scene(document: SceneDocument, detections: Path | None = None) -> Seque
     except Incomplete as error:
         raise with_lines(error, document, detections) from None
     meshes = (document.file(entry.mesh.path) for entry in keys.objects if entry.mesh)
+    notices = list(sequence.notices)
+    model = checked_model(keys.model, f"{path}, model", document.metres, notices.append)
     return replace(
         sequence,
         name=name_of(path),
-        model=checked_model(keys.model, f"{path}, model", document.metres),
+        model=model,
+        notices=tuple(notices),
         sources=tuple(dict.fromkeys((*([] if document.is_implied else [path]), *meshes, *sequence.sources))),
         description=keys.description,
     )

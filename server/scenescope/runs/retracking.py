@@ -9,13 +9,15 @@ from scenescope.errors import UserError
 from scenescope.runs.header import FRAMES, OBJECTS, Header
 from scenescope.runs.record import Run
 from scenescope.runs.recorder import Recorder, now
-from scenescope.settings import resolve_settings
+from scenescope.settings import SETTINGS_VERSION, Notify, checked_model, resolve_settings
 from sgcore.presets import MODEL_VERSIONS, Settings, build_model
 
 
-def current_settings(header: Header, index: int = 0) -> Settings:
+def current_settings(header: Header, index: int = 0, notify: Notify = lambda notice: None) -> Settings:
     """The settings of the frame at `index` as this release reads them, whichever model's version they were for."""
-    return resolve_settings(header.settings_at(index))
+    version = 1 if header.model_version == 1 else SETTINGS_VERSION
+    stored = {"version": version} | (header.settings_at(index) or {})
+    return resolve_settings(checked_model(stored, f"The run {header.name!r}", notify=notify))
 
 
 def retrack(run: Run, folder: Path) -> Recorder:
@@ -26,12 +28,15 @@ def retrack(run: Run, folder: Path) -> Recorder:
     if run.loss:
         raise UserError(run.loss)
 
+    notices = list(old.notices)
+
     def span(index: int) -> dict[str, Any]:
-        settings = current_settings(old, index)
+        settings = current_settings(old, index, notices.append)
         limits.check_particles(settings.particles, len(run.scene.objects))
         return {"index": index, "settings": asdict(settings), "stages": list(build_model(run.scene, settings).stages)}
 
     first = span(0)
+    later = [span(each["index"]) for each in old.later]
     header = replace(
         old,
         name=old.name.removesuffix(", smoothed"),
@@ -39,7 +44,8 @@ def retrack(run: Run, folder: Path) -> Recorder:
         frame_count=run.frame_count,
         settings=first["settings"],
         stages=first["stages"],
-        later=[span(each["index"]) for each in old.later],
+        later=later,
+        notices=list(dict.fromkeys(notices)),
         model_version=MODEL_VERSIONS[first["settings"]["preset"]],
         smoothed=False,
         outputs={},

@@ -50,11 +50,11 @@ export function SettingsDialog({ run, frame, onClose }: Props) {
     task.start(async () => {
       const text = await file.text();
       input.value = ""; // so that the same file can be picked again
-      const values: Values = await (await post("settings/read", { name: file.name, text })).json();
+      const { notice, ...values }: Values = await (await post("settings/read", { name: file.name, text })).json();
       const name = `${values.preset}`;
       setPresetName(name);
       change(values, name);
-      setLoaded(`Loaded ${file.name}.`);
+      setLoaded(notice ? `${notice}` : `Loaded ${file.name}.`);
     });
   }
 

@@ -21,10 +21,11 @@ def settings() -> list[PresetForm]:
 
 @router.post("/settings/read")
 def read_settings(file: SettingsFile) -> dict[str, object]:
-    """What a settings file states, and always its preset."""
+    """What a settings file states, always its preset, and a `notice` if it was written for an earlier model."""
     limits.check(len(file.text), limits.DOCUMENT_BYTES, "bytes", file.name, "Choose a settings file.")
-    values = parse_settings(file.text, Path(file.name))
-    return {"preset": likeliest_preset(values)} | values
+    notices: list[str] = []
+    values = parse_settings(file.text, Path(file.name), notices.append)
+    return {"preset": likeliest_preset(values)} | values | ({"notice": notices[0]} if notices else {})
 
 
 @router.get("/runs")

@@ -1,0 +1,15 @@
+version: 2
+preset: thesis
+particles: 7
+sweeps: 2
+resample_below: 0.4
+dynamics: markov
+sigma_slack: 0.005
+kappa_slack: 400
+sigma_sliding_xy: 0.2
+sigma_inlier: 0.02
+kappa_inlier: 300
+p_outlier: 0.05
+sigma_walk: 0.004
+kappa_walk: 20000
+p_redraw: 0.02
