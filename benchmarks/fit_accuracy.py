@@ -1,75 +1,103 @@
-"""The tables of docs/fit.md: `python -m benchmarks.fit_accuracy ../shared [--sets ...] [--splits ...] [--from ...]`.
+"""Prints the Markdown table of docs/fit.md: how a fit does on scenes that it has not seen.
 
-Each split of the `ycbv` scenes is used both ways. `scenescope fit` is run on a folder that holds one half, and the
-other half is tracked and scored as in accuracy.py.
+The `ycbv` scenes are split in two, and each half is scored, as in accuracy.py, with the fit to the other half.
+The row `dope-videos` is DOPE fitted on all of `ycbv`, and scored on the 16 videos that `ycbv` lacks.
 """
 
 import argparse
-import shutil
-import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
 import numpy as np
 
+import scenescope
 from benchmarks.accuracy import ycbv_rows
+from benchmarks.dope_videos import as_bop
 from benchmarks.suite import Row, Suite
+from sgcore.arrays import Floats
 
 SPLITS = {"halves": (48, 49, 50, 51), "alternate": (48, 50, 53, 58), "outer": (48, 49, 58, 59)}  # and the rest
-MAIN = ("dope", "posecnn", "megapose", "cosypose")
-KEYS = ("pose_error_mm", "edit_distance", "coverage")
+QUICK_SETS = ("megapose", "cosypose", "posecnn", "gdrnpp")
+DOPE_VIDEOS = "dope-videos"
+# By the scorer's key, each column's title and the format of its numbers.
+COLUMNS = {
+    "pose_error_mm": ("Pose error, mm", ".1f"),
+    "edit_distance": ("Wrong edges a frame", ".2f"),
+    "coverage": ("Within `error_90`", ".0%"),
+}
+
+Fold = tuple[Row, Row]  # the scenes to fit on, and those to score
 
 
-def halves(row: Row, split: str) -> tuple[Row, Row]:
-    """The row with only the split's scenes, and with only the others."""
+def split_folds(row: Row, split: str) -> list[Fold]:
+    """The split, used both ways."""
     first = [entry for entry in row["scenes"] if int(Path(entry["scene"]).name) in SPLITS[split]]
     second = [entry for entry in row["scenes"] if entry not in first]
-    return row | {"scenes": first}, row | {"scenes": second}
+    halves = row | {"scenes": first}, row | {"scenes": second}
+    return [halves, halves[::-1]]
 
 
-def fit(suite: Suite, row: Row, basis: str, folder: Path) -> Path:
-    """Fits on a copy, in the folder, of the row's scenes alone. Returns the settings file."""
-    dataset = suite.folder / row["dataset"]
-    shutil.copytree(dataset / "models", folder / "data" / "models")
-    shutil.copyfile(dataset / "camera.json", folder / "data" / "camera.json")
-    hidden = shutil.ignore_patterns("rgb", *(() if basis == "truth" else ("scene_gt.json", "scene_support.json")))
-    for entry in row["scenes"]:
-        shutil.copytree(dataset / entry["scene"], folder / "data" / entry["scene"], ignore=hidden)
-    detections = dataset / row["scenes"][0]["detections"]
-    command = [sys.executable, "-m", "scenescope", "fit", folder / "data", "--detections", detections]
-    command += ["--out", folder / "fitted.yaml", "--workspace", folder]
-    subprocess.run(list(map(str, command)), check=True, capture_output=True)
-    return folder / "fitted.yaml"
+def dope_videos_fold(suite: Suite, dope: Row, scratch: Path) -> Fold:
+    """The other videos are converted into `scratch`."""
+    results = as_bop(suite.folder, scratch)
+    scenes = [{"scene": f"test/{scene.name}", "detections": results.name} for scene in sorted(scratch.glob("test/*"))]
+    return dope, dope | {"dataset": str(scratch), "scenes": scenes}
+
+
+def score_fold(suite: Suite, fold: Fold, basis: str, jobs: int) -> tuple[Floats, list[str]]:
+    """The (2, COLUMNS) figures of the left-out scenes, unfitted and fitted, and the names of the fitted settings."""
+    seen, left_out = fold
+    dataset = suite.folder / seen["dataset"]
+    detections = dataset / seen["scenes"][0]["detections"]
+    names = [Path(entry["scene"]).name for entry in seen["scenes"]]
+    with tempfile.TemporaryDirectory() as scratch:
+        file = Path(scratch) / "fitted.yaml"
+        fit = scenescope.fit(dataset, detections, file, scenes=names, basis=basis, workspace=scratch)
+        changed = [key for key in fit.values if key != "preset"]
+        (before,) = suite.score_rows([left_out], {}, jobs)
+        (after,) = suite.score_rows([left_out], {"settings": file}, jobs) if changed else (before,)
+    return np.array([[scored[key] for key in COLUMNS] for scored in (before, after)]), changed
+
+
+def table_row(name: str, suite: Suite, folds: list[Fold], basis: str, jobs: int) -> str:
+    """The means over all left-out scenes, each fold's change in pose error, and the settings that any fold changed."""
+    scored = [score_fold(suite, fold, basis, jobs) for fold in folds]
+    sizes = [len(left_out["scenes"]) for _, left_out in folds]
+    before, after = np.average([figures for figures, _ in scored], axis=0, weights=sizes)
+    forms = [form for _, form in COLUMNS.values()]
+    cells = [f"{old:{form}} → {new:{form}}" for old, new, form in zip(before, after, forms, strict=True)]
+    by_fold = ", ".join(f"{figures[1, 0] / figures[0, 0] - 1:+.1%}".replace("-", "−") for figures, _ in scored)
+    changed = dict.fromkeys(f"`{key}`" for _, keys in scored for key in keys)
+    return _markdown([name, cells[0], by_fold, *cells[1:], ", ".join(changed) or "none"])
+
+
+def _markdown(cells: list[str]) -> str:
+    return f"| {' | '.join(cells)} |"
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.fit_accuracy", description=__doc__)
     parser.add_argument("shared", type=lambda text: Path(text).resolve())
-    parser.add_argument("--sets", nargs="+", default=MAIN, help="rows of accuracy.py on the `ycbv` scenes")
-    parser.add_argument("--splits", nargs="+", choices=SPLITS, default=list(SPLITS))
+    parser.add_argument("--sets", nargs="+", default=QUICK_SETS, help=f"detectors on `ycbv`, or {DOPE_VIDEOS}")
+    parser.add_argument("--splits", nargs="+", choices=SPLITS, default=["halves"])
     parser.add_argument("--from", dest="basis", choices=("truth", "detections"), default="truth")
     parser.add_argument("--jobs", type=int, default=1, metavar="N", help="scenes to track at once")
     options = parser.parse_args()
     suite = Suite.of_shared_data(options.shared)
     rows = {row["name"]: row for row in ycbv_rows(suite)}
-    if not set(options.sets) <= set(rows):
-        parser.error(f"choose --sets from: {', '.join(rows)}.")
+    if not set(options.sets) <= {*rows, DOPE_VIDEOS}:
+        parser.error(f"choose --sets from: {', '.join(rows)}, {DOPE_VIDEOS}.")
 
-    totals: dict[str, list[float]] = {}
+    error, *others = (title for title, _ in COLUMNS.values())
+    titles = ["Detector", error, "By fit", *others, "Settings changed"]
+    print(_markdown(titles), "|---" * len(titles) + "|", sep="\n")
     for name in options.sets:
-        for split in options.splits:
-            first, second = halves(rows[name], split)
-            for way, seen, left_out in ((f"{split} 1", first, second), (f"{split} 2", second, first)):
-                with tempfile.TemporaryDirectory() as scratch:
-                    settings = fit(suite, seen, options.basis, Path(scratch))
-                    (before,) = suite.score_rows([left_out], {}, options.jobs)
-                    (after,) = suite.score_rows([left_out], {"settings": settings}, options.jobs)
-                totals[way] = np.add(totals.get(way, 0), [before["pose_error_mm"], after["pose_error_mm"]]).tolist()
-                changes = (f"{key} {before[key]:.2f} -> {after[key]:.2f}" for key in KEYS)
-                print(f"{name:12} {way:12}", *changes, sep="  ", flush=True)
-    for way, (unfitted, fitted) in totals.items():
-        print(f"{'sum':12} {way:12}  {unfitted:.1f} -> {fitted:.1f} mm, {fitted / unfitted - 1:+.1%}")
+        with tempfile.TemporaryDirectory() as scratch:
+            if name == DOPE_VIDEOS:
+                folds = [dope_videos_fold(suite, rows["dope"], Path(scratch))]
+            else:
+                folds = [fold for split in options.splits for fold in split_folds(rows[name], split)]
+            print(table_row(f"`{name}`", suite, folds, options.basis, options.jobs), flush=True)
 
 
 if __name__ == "__main__":

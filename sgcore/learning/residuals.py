@@ -1,4 +1,4 @@
-"""Inliers' errors beside what a fitted model says of them (§5.4 of the thesis)."""
+"""Inliers' errors beside the density that a model gives them (§5.4 of the thesis)."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,50 +6,46 @@ from dataclasses import dataclass
 import numpy as np
 
 from sgcore.arrays import Floats, sum_by
-from sgcore.model import densities
+from sgcore.probability.scales import student_density, student_weight
 
 _LAGS = 14
 _LEAST_PAIRS = 30
 _MOST_ROWS = 20_000
 _ROW_STEPS = np.unique(np.geomspace(1, 4000, 50).astype(int))
+_LEAST_SCALE = 1e-6  # a perfect detector's errors must still have a density
+_NORMAL_TAIL = 1e6
+_EM_STEPS = 30
 
 
-@dataclass(frozen=True, eq=False)
-class Mixture:
-    """Of normal densities about zero."""
+@dataclass(frozen=True)
+class Student:
+    """Student's t about zero, in one dimension. By default its tail is so light that it is a normal density."""
 
-    weights: Floats
-    sigmas: Floats
+    scale: float
+    tail: float = _NORMAL_TAIL  # degrees of freedom
 
     @staticmethod
-    def normal(sigma: float) -> "Mixture":
-        return Mixture(np.ones(1), np.array([sigma]))
-
-    @staticmethod
-    def merging(weights: Floats, variances: Floats) -> "Mixture":
-        """With parts of nearly one width as one, so that a thousand tracks cost no more to draw than ten."""
-        groups = np.unique(np.rint(5 * np.log(variances)), return_inverse=True)[1]
-        totals = sum_by(groups, weights)
-        return Mixture(totals, np.sqrt(sum_by(groups, weights * variances) / totals))
-
-    @property
-    def variance(self) -> float:
-        return float(self.weights @ self.sigmas**2)
+    def fitted(errors: Floats, tail: float = _NORMAL_TAIL) -> "Student":
+        """With the likeliest scale, by expectation–maximisation, for (N, C) errors whose C channels share a weight."""
+        channels = errors.shape[1]
+        squares = np.vecdot(errors, errors)
+        variance = max(squares.mean() / channels, _LEAST_SCALE**2)
+        for _ in range(_EM_STEPS):
+            weights = student_weight(squares / variance, tail, channels)
+            variance = max((weights * squares).mean() / channels, _LEAST_SCALE**2)
+        return Student(float(np.sqrt(variance)), tail)
 
     def density(self, values: Floats) -> Floats:
-        return np.exp(densities.log_normal(values[..., None] ** 2, self.sigmas, 1)) @ self.weights
+        return student_density(np.square(values / self.scale), np.array(self.scale**2), self.tail, 1)
 
 
 @dataclass(frozen=True, eq=False)
 class Residuals:
-    """In some channels that share their deviations, with the fitted bias taken off."""
+    """In C channels that share one scale."""
 
-    times: Sequence[Floats]  # by track
-    errors: Sequence[Floats]  # by track, (N, channels)
-    fitted: Mixture
-    lasting: float = 0.0  # of the fitted variance: the part that is constant,
-    fading: float = 0.0  # and the part that is forgotten
-    seconds: float = 1.0  # over this time
+    times: Sequence[Floats]  # by track, (N,) seconds
+    errors: Sequence[Floats]  # by track, (N, C)
+    fitted: Student
 
     @property
     def values(self) -> Floats:
@@ -72,14 +68,11 @@ class Residuals:
         kept = counts >= min(_LEAST_PAIRS, counts.max())
         return np.exp(sum_by(bins, logs)[kept] / counts[kept]), (products / scales)[kept]
 
-    def fitted_correlations(self, lags: Floats) -> Floats:
-        return (self.lasting + self.fading * np.exp(-lags / self.seconds)) / self.fitted.variance
 
-
-def contour(across: Mixture, along: Mixture, mass: float) -> Floats:
+def contour(across: Student, along: Student, mass: float) -> Floats:
     """(2, points): the line of equal density that holds this much of two independent errors."""
-    scales = np.sqrt([across.variance, along.variance])
-    angles, radii = np.linspace(0, 2 * np.pi, 121), np.linspace(0, 3, 300)[1:] ** 2
+    scales = np.array([across.scale, along.scale])
+    angles, radii = np.linspace(0, 2 * np.pi, 121), np.linspace(0, 5, 400)[1:] ** 2
     x, y = scales[:, None, None] * np.array([np.cos(angles), np.sin(angles)])[..., None] * radii
     heights = across.density(x) * along.density(y)
     order, masses = np.argsort(-heights, axis=None), (heights * radii * np.gradient(radii)).ravel()

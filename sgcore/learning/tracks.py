@@ -15,6 +15,7 @@ _ASIDE = (0.03, 0.15)  # shares of the distance
 _AFAR = (0.05, 0.3)
 _TURNED = (0.5, 1.2)  # radians
 _DEVIATIONS_PER_MEDIAN = 1.48
+_LEAST_INLIERS, _LEAST_INLIER_SHARE = 3, 0.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +34,32 @@ class Track:
     @property
     def inliers(self) -> Bools:
         return ~(self.misplaced | self.turned)
+
+    @property
+    def is_usable(self) -> bool:
+        """Whether it has enough inliers to say more than that the detector failed."""
+        return bool(self.inliers.sum() >= max(_LEAST_INLIERS, _LEAST_INLIER_SHARE * len(self.times)))
+
+    @property
+    def offset(self) -> Floats:
+        """(6,): the median error of its inliers."""
+        return np.median(self.errors[self.inliers], axis=0)
+
+
+@dataclass(frozen=True, eq=False)
+class DetectorErrors:
+    """One detector's tracks in all scenes, with their outliers marked."""
+
+    tracks: Sequence[Track]
+
+    @property
+    def usable(self) -> list[Track]:
+        return [track for track in self.tracks if track.is_usable]
+
+    @property
+    def miss_rate(self) -> float:
+        """The share of frames in which an object was there, and was not reported."""
+        return 1 - sum(len(track.times) for track in self.tracks) / sum(track.chances for track in self.tracks)
 
 
 def gated(tracks: Sequence[Track], deviations: float = GATE) -> list[Track]:

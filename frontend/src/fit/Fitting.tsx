@@ -14,7 +14,7 @@ const PRESETS = [
 
 const INVITATIONS = {
   default:
-    "Measures this detector's bias, noise, tails, outliers and misses, and writes them as settings for the filter. It takes a few seconds. Scenes with no ground truth can be annotated first, or fitted from their detections alone.",
+    "Measures this detector's biases, overall and by class, and keeps those that help on scenes left out of the fit. It takes a second or two a scene. It needs two or more scenes to do much, best with ground truth.",
   thesis:
     "Section 5.3 of the thesis: gradient ascent on the deviations of the detector, the slack and the sliding, beside their closed-form optimum. It needs ground truth or annotations.",
 };

@@ -1,7 +1,7 @@
 import { useState } from "preact/hooks";
 import { openRun, post } from "../api/http";
 import { longWork } from "../api/longWork";
-import type { Chart, FitAnswer, FitRequest, FitScores } from "../api/messages";
+import type { Chart, FitAnswer, FitCheck, FitRequest, FitScores } from "../api/messages";
 import { ChartView } from "../chart/ChartView";
 import { change, type Dataset, joined } from "../datasets/choice";
 import { save } from "../panels/export/exporting";
@@ -15,20 +15,43 @@ import { Scroll } from "../ui/Scroll";
 import { Scores } from "./Scores";
 
 const VIEWS = [
+  { value: "left_out", label: "Evidence", hint: "What was kept, and how it did on scenes left out of the fit" },
   {
     value: "residuals",
     label: "Residuals",
     hint: "The inliers' errors against the fitted density (the thesis's Fig. 5-3)",
   },
   { value: "bias", label: "Bias", hint: "How much too far each class is reported" },
-  { value: "convergence", label: "Convergence", hint: "How the fit went (the thesis's Fig. 5-2)" },
+  { value: "convergence", label: "Convergence", hint: "How the ascent went (the thesis's Fig. 5-2)" },
   { value: "scores", label: "Scores", hint: "The filter before and after" },
   { value: "file", label: "Settings file", hint: "What --settings takes" },
 ] as const;
 
-function Charts({ charts }: { charts: Chart[] }) {
+function hasView(answer: FitAnswer, view: (typeof VIEWS)[number]["value"]) {
+  if (view === "scores" || view === "file") return true;
+  return (view === "left_out" ? answer.checks : answer[view]).length > 0;
+}
+
+function Checks({ checks }: { checks: FitCheck[] }) {
+  return (
+    <table class="fit-checks" aria-label="What was kept">
+      <tbody>
+        {checks.map(({ title, is_kept, evidence }) => (
+          <tr key={title} class={is_kept ? "kept" : undefined}>
+            <th scope="row">{title}</th>
+            <td>{is_kept ? "Kept" : "Not kept"}</td>
+            <td>{evidence}</td>
+          </tr>
+        ))}
+      </tbody>
+    </table>
+  );
+}
+
+function Charts({ charts, checks }: { charts: Chart[]; checks: FitCheck[] }) {
   return (
     <Scroll label="Charts" class="fit-charts">
+      {checks.length > 0 && <Checks checks={checks} />}
       {charts.map((chart) => (
         <ChartView key={chart.title} chart={chart} />
       ))}
@@ -43,8 +66,8 @@ interface Props {
 }
 
 export function Results({ asked, answer, dataset: { scenes = [], ticked, params } }: Props) {
-  const views = VIEWS.filter(({ value }) => value !== "bias" || answer.bias.length > 0);
-  const view = views.find(({ value }) => value === route.value.params.view)?.value ?? "residuals";
+  const views = VIEWS.filter(({ value }) => hasView(answer, value));
+  const view = (views.find(({ value }) => value === route.value.params.view) ?? views[0])?.value ?? "residuals";
   const [task, scoring] = [useTask(), useLongWork<FitScores>("fit/scores")];
   const [kept, setKept] = useState<string>();
   const { dataset, detections } = asked;
@@ -105,7 +128,7 @@ export function Results({ asked, answer, dataset: { scenes = [], ticked, params 
           <pre>{text}</pre>
         </Scroll>
       ) : (
-        <Charts charts={answer[view]} />
+        <Charts charts={answer[view]} checks={view === "left_out" ? answer.checks : []} />
       )}
       <Notices notices={answer.notices} />
       <Takeaway command={answer.command} task={task}>

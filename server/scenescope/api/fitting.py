@@ -15,7 +15,8 @@ from scenescope.fitting.comparison import FitComparison, compare
 from scenescope.fitting.evidence import Basis
 from scenescope.fitting.fit import Fit, fit_dataset
 from scenescope.fitting.output import FIGURE_COLUMNS, figure_charts
-from scenescope.fitting.settings_text import facts, settings_text
+from scenescope.fitting.settings_text import settings_text
+from scenescope.fitting.summary import FitCheck, checks, facts
 from scenescope.formats.dataset import Dataset, open_dataset
 from scenescope.progress import Progress
 
@@ -35,7 +36,9 @@ class FitAnswer:
     text: str  # of the settings file
     fitted_on: list[str]
     facts: list[str]
+    checks: list[FitCheck]
     notices: list[str]
+    left_out: list[Chart]
     residuals: list[Chart]
     convergence: list[Chart]
     bias: list[Chart]
@@ -62,7 +65,9 @@ def answer(request: FitRequest, access: Access, workspace: Path, progress: Progr
         text=settings_text(fit),
         fitted_on=list(fit.bases),
         facts=facts(fit),
+        checks=checks(fit),
         notices=list(fit.notices),
+        left_out=charts.left_out_charts(fit),
         residuals=charts.residual_charts(fit),
         convergence=charts.convergence_charts(fit),
         bias=charts.bias_charts(fit),

@@ -24,17 +24,17 @@ def fit(
         bool, typer.Option("--score", help="Then track every scene before and after, those that --scenes left out too.")
     ] = False,
     figure: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Draw the residuals and the convergence as .png, .svg or .pdf.")
+        Path | None, typer.Option(metavar="FILE", help="Draw the residuals and the evidence as .png, .svg or .pdf.")
     ] = None,
     workspace: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Holds the annotations; by default ~/.scenescope.")
     ] = None,
 ) -> None:
-    """Measure a detector's bias, noise, tails, outliers and misses, and write them as settings.
+    """Measure a detector's biases, and write as settings those that help on scenes left out of the fit.
 
     It goes by ground truth; failing that, by annotations from the Fit page; failing those, by the detections alone.
     """
-    from scenescope.fitting.settings_text import facts
+    from scenescope.fitting.summary import report
 
     fitted = scenescope.fit(
         dataset,
@@ -47,7 +47,7 @@ def fit(
         workspace=workspace,
         progress=True,
     )
-    sys.stderr.writelines(f"{line}\n" for line in (*fitted.notices, *facts(fitted)))
+    sys.stderr.writelines(f"{line}\n" for line in (*fitted.notices, *report(fitted)))
     print(out, *filter(None, [figure]), sep="\n", flush=True)
     if score:
         comparison = scenescope.score_fit(fitted, dataset, detections, workspace=workspace, progress=True)

@@ -11,11 +11,11 @@ from scenescope.documents import suggestion
 from scenescope.errors import UserError
 from scenescope.fitting.evidence import BASES, Basis, Evidence, marked
 from scenescope.fitting.thesis import ThesisFit, fit_thesis
+from scenescope.fitting.tracker import TrackerFit, fit_tracker
 from scenescope.formats.dataset import Dataset
 from scenescope.progress import Progress, unheard
 from scenescope.settings import resolve_settings
-from sgcore.learning.detector_fit import DetectorFit
-from sgcore.models.tracker.settings import TrackerSettings
+from sgcore.learning.tracks import DetectorErrors
 from sgcore.presets import DEFAULT_PRESET, PRESETS, Settings
 
 LEAST_INLIERS = 20
@@ -26,8 +26,9 @@ class Fit:
     values: dict[str, Any]  # the settings that were fitted, rounded as they are written
     detector_name: str
     bases: dict[str, Basis]  # by scene
-    detector: DetectorFit
-    thesis: ThesisFit | None
+    detector: DetectorErrors
+    thesis: ThesisFit | None  # one of these two,
+    tracker: TrackerFit | None  # by the preset
     labels: dict[str, str]  # the nicer names of classes
     notices: tuple[str, ...] = ()
 
@@ -37,10 +38,6 @@ class Fit:
     @cached_property
     def settings(self) -> Settings:
         return resolve_settings(self.values)
-
-    @property
-    def has_truth(self) -> bool:
-        return "truth" in self.bases.values()
 
 
 def fit_dataset(
@@ -84,21 +81,25 @@ def fit_scenes(scenes: list[Evidence], preset: str, detector_name: str, progress
         notices.append(f"Left out, since the others have ground truth and these have none: {', '.join(others)}.")
         scenes = true
     tracks = marked(scenes)
-    detector, bases = DetectorFit(tracks), {each.sequence.name: each.basis for each in scenes}
+    detector, bases = DetectorErrors(tracks), {each.sequence.name: each.basis for each in scenes}
     if (inliers := sum(int(each.inliers.sum()) for each in detector.usable)) < LEAST_INLIERS:
         raise UserError(
             f"Only {inliers} of {sum(len(each.times) for each in tracks):,} detections are near their object, and a "
             f"fit needs {LEAST_INLIERS}. Give more frames, or check the units and that these are the scenes' results."
         )
+    thesis, tracker = None, None
+    settings: Settings
     with threadpool_limits(1, "blas"):  # the matrices are small
-        thesis = fit_thesis([each.sequence for each in scenes], tracks=tracks) if preset == "thesis" else None
-        settings = thesis.settings if thesis else TrackerSettings()
+        if preset == "thesis":
+            thesis = fit_thesis([each.sequence for each in scenes], tracks=tracks)
+            settings = thesis.settings
+        else:
+            tracker = fit_tracker(scenes, tracks, progress)
+            settings = tracker.settings
     usual = asdict(PRESETS[preset]())
     values = {key: _rounded(value) for key, value in asdict(settings).items() if value != usual[key]}
-    if len(scenes) == 1 and true and not thesis:
-        notices.append("One scene cannot show what recurs with a class, so little of each class's bias is corrected.")
     labels = {item.kind: item.label for each in scenes for item in each.sequence.scene.objects if item.label}
-    return Fit({"preset": preset} | values, detector_name, bases, detector, thesis, labels, tuple(notices))
+    return Fit({"preset": preset} | values, detector_name, bases, detector, thesis, tracker, labels, tuple(notices))
 
 
 def _rounded(value: Any) -> Any:

@@ -50,4 +50,9 @@ def keep_settings(text: str, folder: Path, stem: str) -> Path:
 
 
 def figure_charts(fit: Fit) -> list[Chart]:
-    return [*charts.residual_charts(fit), *charts.convergence_charts(fit), *charts.bias_charts(fit)]
+    return [
+        *charts.residual_charts(fit),
+        *charts.convergence_charts(fit),
+        *charts.bias_charts(fit),
+        *charts.left_out_charts(fit),
+    ]
