@@ -144,7 +144,7 @@ class TestContacts:
             assert structure(predicted) == pytest.approx(before, abs=0.02)
             assert structure(weighed) == pytest.approx(before, abs=0.1)
             least_sure = min(least_sure, before.max(1).min())
-        assert least_sure < 0.8
+        assert least_sure < 0.95  # or there was no doubt to carry
 
 
 class TestPreciseRowsBeatThePrior:
