@@ -8,7 +8,7 @@ from sgcore.arrays import Bools, Floats
 from sgcore.models.tracker.hypotheses import Hypotheses
 from sgcore.models.tracker.likelihood import Likelihood
 from sgcore.models.tracker.settings import TrackerSettings
-from sgcore.models.tracker.sources import Rows
+from sgcore.models.tracker.sources import ASIDE, MOVES, Rows
 from sgcore.models.tracker.tracks import Tracks
 from sgcore.probability.association import availabilities
 
@@ -47,7 +47,7 @@ class Association:
         good = p_good[track] * likelihood.f
         fresh = epsilon[track] * likelihood.o
         again = good * _p_repeat(hypotheses, rows, epsilon[track], settings)
-        bad = fresh + _persistent(hypotheses, again, likelihood.in_line, erratic)
+        bad = fresh + _persistent(hypotheses, again, likelihood.in_line, erratic, rows.worth)
 
         # To a pose that was never reported, the best hypothesis is one more persistent outlier.
         lost, jumped = tracks.lost[:, None], tracks.jumped[:, None]
@@ -107,20 +107,25 @@ def _p_repeat(hypotheses: Hypotheses, rows: Rows, epsilon: Floats, settings: Tra
     As in Pólya's urn, that grows with how often it has been. So n detections are odds of n to the power of `vote`.
     """
     in_run = epsilon + (1 - epsilon) * hypotheses.recency[:, None]
-    return in_run * (1 + rows.worth / hypotheses.support[:, None]) ** -settings.vote
+    return in_run**rows.worth * (1 + rows.worth / hypotheses.support[:, None]) ** -settings.vote
 
 
-def _persistent(hypotheses: Hypotheses, again: Floats, in_line: Floats, erratic: Floats) -> Floats:
+def _persistent(hypotheses: Hypotheses, again: Floats, in_line: Floats, erratic: Floats, worth: Floats) -> Floats:
     """(H, D) the density, if a hypothesis is right, of the track's other hypotheses being reported `again`.
 
-    A persistent outlier lies on its object's viewing ray and rests while that does, unless the detector is erratic.
+    A persistent outlier lies on its object's viewing ray and rests while that does, unless the detector is erratic
+    or the score is poor.
     """
     track = hypotheses.track
+
+    def of_others(values: Floats) -> Floats:
+        return (hypotheses.total(values)[track] - values).clip(0)
+
     at_rest = (3 * hypotheses.at_rest[:, None]).clip(max=1)
-    others = hypotheses.total(again)[track] - again
-    resting_others = hypotheses.total(at_rest * again)[track] - at_rest * again
-    alike = in_line * (at_rest * resting_others + (1 - at_rest) * others)
-    return np.maximum(alike, erratic[track, None] * others).clip(0)
+    alike = at_rest * of_others(at_rest * again) + (1 - at_rest) * of_others(again)
+    recent = of_others(hypotheses.recency[:, None] * again)
+    on_ray = in_line * np.maximum(alike, erratic[track, MOVES, None] * recent)
+    return np.maximum(on_ray, np.maximum(erratic[track, ASIDE, None], (1 - worth) ** 4) * recent)
 
 
 def _availabilities(odds: Floats, fresh_shares: Floats, goes_first: Bools) -> Floats:

@@ -23,12 +23,15 @@ def first_state(found: Detections, given: Pose | None, time: float, settings: Tr
     """A belief with no tracks, just before the first frame that has detections."""
     detector = Detector()
     pooled = noise.of_detector(detector.evidence, settings)
-    camera = Camera.first(given, found.poses.position.T, noise.common_bias(pooled, settings), settings)
+    common, _ = noise.common_bias(pooled, given is not None, settings)
+    camera = Camera.first(given, found.poses.position.T, common, settings)
     none, numbers, variances = np.zeros(0), np.zeros(0, int), np.zeros((0, 3, 2, 3))
     tracks = Tracks.born([], none, none, none)
     x, poses = _gaussians(Pose.identity(0), camera, variances, np.zeros((0, 2, MODES)))
     mu, prior = np.zeros((0, 2, MODES)), noise.lasting_priors(variances)
-    hypotheses = Hypotheses(numbers, numbers, none, poses.position.T, poses.wxyz.T, mu, x, prior, *[none] * 6)
+    hypotheses = Hypotheses(
+        numbers, numbers, none, poses.position.T, poses.wxyz.T, mu, x, prior, np.zeros((0, 2, 3)), *[none] * 7
+    )
     return Filtered(camera, detector, tracks, hypotheses, pooled, variances, time)
 
 
@@ -55,10 +58,12 @@ def add_hypotheses(
         mu=motion.mode_priors(p_moving),
         x=x,
         prior=noise.lasting_priors(variances),
+        residual=np.zeros((count, 2, 3)),
         support=rows.worth[columns],
         ignored=np.zeros(count),
         recency=np.ones(count),
-        jumps=jumps,
+        jumps=jumps[0],
+        chain=jumps[1],
         carried=unseen,
         predicted=unseen,
     )
@@ -82,7 +87,7 @@ def add_tracks(
     variances = np.concatenate([state.variances, noise.of_tracks(state.pooled, born.evidence, settings)])
     track = len(state.tracks) + np.arange(len(born))
     state = replace(state, tracks=state.tracks.joined(born), variances=variances)
-    return add_hypotheses(state, rows, track, columns, 1 - lost, np.zeros(len(born)), settings)
+    return add_hypotheses(state, rows, track, columns, 1 - lost, np.zeros((2, len(born))), settings)
 
 
 def _gaussians(detected: Pose, camera: Camera, variances: Floats, speeds: Floats) -> tuple[Gaussians, Pose]:

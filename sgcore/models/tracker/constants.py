@@ -28,11 +28,13 @@ ROTATION_VOLUME = 8 * np.pi**2
 PRIOR_DETECTIONS = 5.0
 PRIOR_SECONDS = 1.0
 PRIOR_CLUTTER = 0.3  # false detections of a class, before any has been seen
+PRIOR_CUTS = 0.03  # frames that had nothing to do with the last, before any has been seen
 RUN_SECONDS = 10.0  # how long a run of outliers or misses lasts, from one viewpoint
 
 # The detector.
 LEAST_NOISE = 0.002  # of its first guess: identical detections must leave a positive variance
 NOISE_GROWTH = 0.15  # the spread of the prior above the first guess, where motion is the likelier cause
+MOST_SQUARE = 2.5  # of its variance, that one drift or bias counts for
 BIAS_POWER = 0.6  # a detector with half the noise has 2^−0.6 of the sideways and rotational bias
 SIZE_JUDGED_NOISE = 0.003  # depth noise from which depth is fully biased, since it was judged by apparent size
 LEAST_SCORE = 0.05  # as a share of the best
@@ -41,8 +43,10 @@ ERRATIC_ODDS = 100.0  # that an erratic detector has wandered off, against that 
 FALSE_TRACK_LOG_ODDS = 7.0  # the most that scores can say for or against a further instance
 
 # Motion.
-COUPLING_RATE = 10.0  # 1/s, at which an object that is turning starts to shift, and the other way round
+TOGETHER = 0.9  # the probability that an object starts and stops shifting and turning at once
+ONSET_SECONDS = 0.1  # a move begins with as much speed as its mode would gain in this time
 EXIT_RATE = 5.0  # 1/s, at which an object that has moved out of view is gone
+SEVERAL_DETECTIONS = 1.3  # good ones a frame, from which the camera's motion can be told from the objects'
 STRAY_VIEW = 0.5  # radians of travel over which extrinsics stray at one rate
 STRAY_ACROSS = 0.5  # of how they stray along the optical axis, which images pin down least
 

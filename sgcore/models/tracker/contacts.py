@@ -92,26 +92,29 @@ def settle(
         settings,
     )
     candidates = candidates._replace(gap=candidates.gap - (parent < 0) * plane.height_over(stance.level))
+    rounds = 1 if sites else 2  # the search is too rough to stand in for the other tracks
     sites = sites or _first_sites(state, stance, candidates, on_table, p_on_table, headroom, settings)
 
     x, y = _linearise(state, stance, candidates), np.column_stack([stance.tilts[which], -candidates.gap])
     plane_prior = prior.near(plane).information(plane, state.camera.distance, settings)
-    shift, covariance, plane = _cavities(x, y, track, sites, plane, plane_prior)
-    expected = y - shift[:, _CONTACT]
+    for _ in range(rounds):
+        shift, covariance, found = _cavities(x, y, track, sites, plane, plane_prior)
+        expected = y - shift[:, _CONTACT]
 
-    # In the air, and more so if it turns, an object is less likely to lie flat.
-    in_air = MOVING_CONTACT + (1 - MOVING_CONTACT) * hypotheses.mu[which, ROTATION, AT_REST]
-    p_flat = np.where(parent == WORLD, in_air / 2, settings.p_contact)
-    tilt_odds, tilt_gain = _weigh_tilts(shift, covariance, y, p_flat, stance.face_priors[which], settings)
-    gap_odds, gap_gain = _weigh_gaps(shift, covariance, y, parent != WORLD, headroom, settings)
-    terms = np.column_stack([candidates.log_prior, candidates.log_offset, np.log(tilt_odds), np.log(gap_odds)])
-    log_weight = np.log(hypotheses.weight[which]) + terms.sum(1)
-    weight = np.exp(log_weight - np.maximum.reduceat(log_weight, starts)[track])
-    weight /= np.add.reduceat(weight, starts)[track]
+        # In the air, and more so if it turns, an object is less likely to lie flat.
+        in_air = MOVING_CONTACT + (1 - MOVING_CONTACT) * hypotheses.mu[which, ROTATION, AT_REST]
+        p_flat = np.where(parent == WORLD, in_air / 2, settings.p_contact)
+        tilt_odds, tilt_gain = _weigh_tilts(shift, covariance, y, p_flat, stance.face_priors[which], settings)
+        gap_odds, gap_gain = _weigh_gaps(shift, covariance, y, parent != WORLD, headroom, settings)
+        terms = np.column_stack([candidates.log_prior, candidates.log_offset, np.log(tilt_odds), np.log(gap_odds)])
+        log_weight = np.log(hypotheses.weight[which]) + terms.sum(1)
+        weight = np.exp(log_weight - np.maximum.reduceat(log_weight, starts)[track])
+        weight /= np.add.reduceat(weight, starts)[track]
 
-    site = np.lexsort((-weight * (parent != WORLD), track))[starts]
-    flatness = np.add.reduceat(weight * tilt_gain * (which == which[site][track]), starts)
-    strength = np.column_stack([flatness, flatness, (weight * gap_gain)[site]]) * tracks.score[:, None]
+        site = np.lexsort((-weight * (parent != WORLD), track))[starts]
+        flatness = np.add.reduceat(weight * tilt_gain * (which == which[site][track]), starts)
+        strength = np.column_stack([flatness, flatness, (weight * gap_gain)[site]]) * tracks.score[:, None]
+        sites = Sites(site, strength)
 
     # Until the noise has been measured, the detections may be far better than any contact.
     count = state.detector.evidence[noise.COUNT, noise.WHITE].sum()
@@ -125,9 +128,9 @@ def settle(
         covariances=covariance[:, _POSE, _POSE] + outer((1 - confidence) * shift[:, _POSE]),
         gap=-expected[:, 2],
         tilt=np.hypot(expected[:, 0], expected[:, 1]),
-        plane=plane,
+        plane=found,
         evidence=_evidence(state, stance, which, weight, shift, covariance),
-        sites=Sites(site, strength),
+        sites=sites,
         fits=fits,
     )
 

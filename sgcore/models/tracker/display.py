@@ -3,11 +3,13 @@
 from dataclasses import replace
 
 import numpy as np
+from scipy.special import logit
 
 from sgcore.arrays import Floats, Ints
 from sgcore.geometry import pose_error
 from sgcore.geometry.pose import Pose
 from sgcore.geometry.shape import FACE_NAMES, FACE_NORMALS
+from sgcore.models.tracker import noise
 from sgcore.models.tracker.constants import LEAST_WEIGHT
 from sgcore.models.tracker.contacts import CONTACT_TERMS
 from sgcore.models.tracker.hypotheses import OFFSET, POSITION, RATE, ROTATION, displace
@@ -43,8 +45,10 @@ def snapshot(state: TrackerState, scene: Scene, settings: TrackerSettings) -> Sn
     track = filtered.hypotheses.track[particles.hypothesis]
 
     likeliest = np.lexsort((-terms.sum(1), track))[track.searchsorted(np.arange(len(tracks)))]
-    unreported = tracks.lost + tracks.jumped
-    lost = np.flatnonzero(unreported > 10 * LEAST_WEIGHT)
+    # That is weighed against the particles' total, which the contacts have changed.
+    p_unreported = np.minimum(tracks.lost + tracks.jumped + filtered.camera_doubt, 1 - LEAST_WEIGHT)
+    log_totals = np.logaddexp.reduceat(terms.sum(1), track.searchsorted(np.arange(len(tracks))))
+    lost = np.flatnonzero(p_unreported > 10 * LEAST_WEIGHT)
     rows = np.append(np.arange(len(track)), likeliest[lost])
     is_lost = np.arange(len(rows)) >= len(track)
     order = track[rows].argsort(kind="stable")
@@ -52,7 +56,7 @@ def snapshot(state: TrackerState, scene: Scene, settings: TrackerSettings) -> Sn
 
     terms, covariances, ancestors, poses = terms[rows], covariances[rows], ancestors[rows], poses[rows]
     terms[is_lost] = 0
-    terms[is_lost, -1] = np.log(unreported[lost])
+    terms[is_lost, -1] = logit(p_unreported[lost]) + log_totals[lost]
     covariances[is_lost] = np.eye(6)
     diagonal(covariances)[is_lost, :3] = np.square(tracks.diameters[lost, None] / 2)
     faces = _faces(filtered, particles, plane)[:, rows]
@@ -109,6 +113,8 @@ def _gaussians(
         seconds, x = coasting_seconds(state.idle_seconds, settings), hypotheses.estimate[which]
         poses = displace(poses, seconds * x.m[..., RATE])
         diagonal(covariances)[:] += seconds**2 * x.variances()[..., RATE].reshape(-1, 6)
+    _, unlearned = noise.common_bias(filtered.pooled, filtered.camera.given is not None, settings)
+    covariances[:, :3, :3] += unlearned * outer(poses.position.T - filtered.camera.origin)
     spin_axes = filtered.tracks.spin_axes[hypotheses.track[which]]
     if spin_axes.any():
         spins = np.hstack([np.zeros((len(which), 3)), apply(hypotheses.rotations[which], spin_axes)])

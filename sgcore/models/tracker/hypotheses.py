@@ -36,10 +36,12 @@ class Hypotheses:
     mu: Floats  # (H, 2, M), the probabilities of the modes
     x: Gaussians  # of batch (H, 2, M)
     prior: Floats  # (H, 2, 6), the variances of DRIFT and BIAS that `x` was made with
+    residual: Floats  # (H, 2, 3): what its last detection left unexplained; zero until it has had a second
     support: Floats  # (H,) n: how many detections it has explained
     ignored: Floats  # (H,): how many of its track's it has not, since the last that it did
     recency: Floats  # (H,): from 1 just after that detection, to 0 once time and viewpoint have moved on
-    jumps: Floats  # (H,): how often its object has been put elsewhere, if it is right
+    jumps: Floats  # (H,): the probability that it stands for a jump that has not been counted yet
+    chain: Floats  # (H,): how many fleeting poses in a row led up to it
     carried: Floats  # (H,): its weight before this frame, and
     predicted: Floats  # (H,): before this frame's detections
 

@@ -6,10 +6,10 @@ import numpy as np
 
 from sgcore.arrays import Floats
 from sgcore.models.tracker.association import Association
-from sgcore.models.tracker.constants import FALSE_TRACK_LOG_ODDS, PRIOR_CLUTTER
-from sgcore.models.tracker.hypotheses import AT_REST, BIAS, DEPTH_BIAS, DRIFT, POSITION
+from sgcore.models.tracker.constants import FALSE_TRACK_LOG_ODDS, PRIOR_DETECTIONS
+from sgcore.models.tracker.hypotheses import AT_REST, BIAS, DEPTH_BIAS, DRIFT, POSITION, ROTATION
 from sgcore.models.tracker.motion import coasting_seconds
-from sgcore.models.tracker.noise import BIASED, DRIFTING, SQUARES, WHITE
+from sgcore.models.tracker.noise import ALONG, BIASED, COUNT, DRIFTING, SQUARES, WHITE
 from sgcore.models.tracker.settings import TrackerSettings
 from sgcore.models.tracker.sources import Rows
 from sgcore.models.tracker.state import Filtered
@@ -24,6 +24,7 @@ def count_detections(
 
     inlier = association.inlier.max(1, initial=0)
     is_back = (association.inlier * association.explains).max(1, initial=0)
+    followed = hypotheses.total(hypotheses.weight * inlier * (1 - hypotheses.at_rest))  # a move is no outlier
     eldest = hypotheses.greatest(hypotheses.support)
     refuted = (is_back * hypotheses.ignored * (hypotheses.support > 3))[eldest]
     was_seen = tracks.score * (tracks.misses < 0.5) * visibility
@@ -38,8 +39,14 @@ def count_detections(
         assigned=detector.assigned + float(tracks.score @ worth),
     )
 
-    # Each detection that recurs is a small vote for a further instance, and its score a larger one either way.
-    genuine = tracks.genuine + association.good @ (np.log(rows.ratio) + PRIOR_CLUTTER)
+    # A further instance is borne out by good scores, and by being detected together with another of its class.
+    detected = tracks.score * (association.good @ rows.worth)
+    together = (rows.same_kind @ rows.same_kind.T > 0) @ detected - detected
+    votes = (
+        np.log(rows.worth)
+        + np.where(tracks.genuine < FALSE_TRACK_LOG_ODDS / 2, 2 * together.clip(0, 1) - 0.5, 0.5)[:, None]
+    )
+    genuine = tracks.genuine + np.vecdot(association.good, votes)
     remembered = run * (1 - made / settings.memory)
     seconds = made * coasting_seconds(state.seconds, settings)
     moving = hypotheses.total(hypotheses.weight[:, None] * (1 - hypotheses.mu[..., AT_REST]))
@@ -52,13 +59,16 @@ def count_detections(
         moving=tracks.moving + seconds[:, None] * moving,
         age=tracks.age + seconds,
     )
+    has_jumped = (state.presence > 0.5) & (hypotheses.support > 1)
+    jumps = state.jumps + float(hypotheses.jumps @ has_jumped)
     hypotheses = replace(
         hypotheses,
+        jumps=hypotheses.jumps * ~has_jumped,
         support=hypotheses.support + association.inlier @ rows.worth,
-        ignored=(1 - is_back) * (hypotheses.ignored + worth[hypotheses.track]),
+        ignored=(1 - is_back) * (hypotheses.ignored + (worth - followed)[hypotheses.track].clip(0)),
         recency=np.maximum(hypotheses.recency, inlier),
     )
-    return replace(state, hypotheses=hypotheses, tracks=tracks, detector=detector)
+    return replace(state, hypotheses=hypotheses, tracks=tracks, detector=detector, jumps=jumps)
 
 
 def count_noise(
@@ -69,6 +79,10 @@ def count_noise(
     columns = association.inlier.argmax(1)
     white = white * (hypotheses.weight * rows.worth[columns])[:, None, None]
     white[:, SQUARES] /= rows.widening[columns, None]
+    # Until a pose has lasted, a large residual is as likely a move as noise.
+    usual = state.variances[hypotheses.track, WHITE][:, [POSITION, POSITION, ROTATION], [0, ALONG, 0]]
+    most = usual * (1 + hypotheses.support[:, None] / PRIOR_DETECTIONS) * white[:, COUNT]
+    white[:, SQUARES] = np.minimum(white[:, SQUARES], most)
 
     gone = 1 - phi[hypotheses.best, POSITION] ** 2
     renewed = np.ones((len(tracks), 1, 3, 3))

@@ -10,6 +10,7 @@ from sgcore.models.tracker.camera import Camera
 from sgcore.models.tracker.constants import NEAREST_DETECTIONS, POSITION_VOLUME, ROTATION_VOLUME
 from sgcore.models.tracker.hypotheses import POSITION, ROTATION, Hypotheses
 from sgcore.models.tracker.measurement import Measurement, Rays, nearest_symmetric, student_fit
+from sgcore.models.tracker.motion import mix_densities
 from sgcore.models.tracker.noise import ALONG
 from sgcore.models.tracker.settings import TrackerSettings
 from sgcore.models.tracker.sources import Rows
@@ -54,7 +55,8 @@ class Likelihood:
 
         seen = camera.T_scene_camera @ rows.found.poses
         distances = np.sqrt(np.square(rows.found.poses.position).sum(0)) + 1e-12
-        variances = diagonal(spread[likeliest]) + _outlier_variances(tracks.diameters[track], rays, settings)
+        scatter = _outlier_variances(tracks.diameters[track], rays, settings)
+        variances = diagonal(spread[likeliest]) + scatter
         apart = np.square(_offsets(seen, distances, rays, camera)) / variances[..., None]
         sideways, total = apart[:, :ALONG].sum(1), apart.sum(1)
         same_kind = rows.same_kind[track]
@@ -73,12 +75,15 @@ class Likelihood:
         volumes *= ROTATION_VOLUME / tracks.look_alikes[track[which]]
 
         f = np.zeros(same_kind.shape)
-        f[which, columns] = volumes * np.vecdot(densities, mu[which]).prod(1)
+        f[which, columns] = volumes * mix_densities(densities, mu[which])[0]
         pair = np.full(same_kind.shape, -1)
         pair[which, columns] = np.arange(len(which))
         # Half of all outliers are near the object, in any attitude. The others are anywhere.
         o = same_kind * (near + 1) / 2
-        return Likelihood(PHt, HPHt, G, pair, R, innovation, u, f, o, in_line=1 / (1 + (sideways / 2) ** 3))
+        # A hypothesis that has grown vaguer than its outliers can no longer claim that they are in line with it.
+        vagueness = (variances / scatter - 1)[:, :ALONG].sum(1, keepdims=True)
+        in_line = 1 / (1 + (sideways / 2) ** 3 + vagueness**3)
+        return Likelihood(PHt, HPHt, G, pair, R, innovation, u, f, o, in_line)
 
 
 def _outlier_variances(diameters: Floats, rays: Rays, settings: TrackerSettings) -> Floats:

@@ -12,6 +12,8 @@ from sgcore.models.tracker.known_bias import without_known_bias
 from sgcore.models.tracker.settings import TrackerSettings
 from sgcore.models.tracker.stages import Settled, TrackerState, places
 from sgcore.models.tracker.state import Filtered
+from sgcore.models.tracker.supports import TABLE
+from sgcore.models.tracker.table import TablePrior
 from sgcore.observation import Detections, Observation, Ruling
 from sgcore.scene import Scene
 from sgcore.snapshot import Snapshot
@@ -65,7 +67,7 @@ class TrackerModel:
         if filtered is None:
             return state
         if state.contacts is not None:
-            table = table.remembering(state.contacts.plane, filtered.tracks.moving_share(self.settings))
+            table = _remembering(table, filtered, state.contacts, self.settings)
             if self.settings.sweeps:  # a fork may just have turned the contacts off
                 settled = Settled.of(filtered, state.contacts)
         filtered = _with_present_evidence(filtered, state.contacts)
@@ -78,6 +80,14 @@ class TrackerModel:
         filtered = state.filtered or births.first_state(found, state.given, time, self.settings)
         filtered = weighing.weigh(filtered, found, self.scene, self.settings)
         return replace(state, filtered=filtered, table=state.table.seen_from(filtered.camera.axes, self.settings))
+
+
+def _remembering(
+    table: TablePrior, filtered: Filtered, found: contacts.Contacts, settings: TrackerSettings
+) -> TablePrior:
+    """The table stays where it was when something last rested on it."""
+    resting = found.weight * (found.parent == TABLE) * filtered.hypotheses.at_rest[found.hypothesis]
+    return table.remembering(found.plane if resting.max() > 0.5 else None, filtered.tracks.moving_share(settings))
 
 
 def _with_present_evidence(filtered: Filtered, found: contacts.Contacts | None) -> Filtered:

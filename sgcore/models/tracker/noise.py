@@ -11,7 +11,7 @@ Evidence is an array (..., 2, 3, 3): SQUARES and COUNT, by component, by group.
 import numpy as np
 
 from sgcore.arrays import Floats
-from sgcore.models.tracker.constants import BIAS_POWER, LEAST_NOISE, NOISE_GROWTH, SIZE_JUDGED_NOISE
+from sgcore.models.tracker.constants import BIAS_POWER, LEAST_NOISE, MOST_SQUARE, NOISE_GROWTH, SIZE_JUDGED_NOISE
 from sgcore.models.tracker.settings import TrackerSettings
 from sgcore.probability.scales import likeliest_variance
 
@@ -53,9 +53,13 @@ def of_tracks(pooled: Floats, evidence: Floats, settings: TrackerSettings) -> Fl
     return variances[..., GROUP_OF_CHANNEL]
 
 
-def common_bias(pooled: Floats, settings: TrackerSettings) -> float:
-    """The variance of the depth bias that all objects share."""
-    return float(settings.common_ratio**2 * pooled[BIASED, DEPTH])
+def common_bias(pooled: Floats, has_extrinsics: bool, settings: TrackerSettings) -> tuple[float, float]:
+    """The variance of the depth bias that all objects share: the part that can be learned, and the rest.
+
+    Without extrinsics it cannot be told from a scene of another size.
+    """
+    variance = float(settings.common_ratio**2 * pooled[BIASED, DEPTH])
+    return (variance, 0.0) if has_extrinsics else (LEAST_NOISE * variance, variance)
 
 
 def lasting_priors(variances: Floats) -> Floats:
@@ -69,6 +73,11 @@ def lasting_evidence(means: Floats, variances: Floats, priors: Floats) -> Floats
     evidence = np.zeros((len(priors), 2, 3, 3))
     evidence[:, :, DRIFTING] = by_group(both[..., :3])
     evidence[:, :, BIASED] = by_group(both[..., 3:])
+    # One object that leans, and is taken to lie flat, must not speak for all.
+    usual = np.stack([priors[..., :3], priors[..., 3:]], 1)[:, :, [0, 0, 1], [0, ALONG, 0]]
+    evidence[:, SQUARES, DRIFTING:] = np.minimum(
+        evidence[:, SQUARES, DRIFTING:], MOST_SQUARE * usual * evidence[:, COUNT, DRIFTING:]
+    )
     return evidence
 
 
@@ -82,7 +91,7 @@ def _bias_guess(white: Floats, guess: Floats, evidence: Floats, settings: Tracke
     usual = np.square([settings.sigma_bias_sideways, settings.sigma_bias, settings.sigma_bias_rotation])
     shares = np.minimum(white / guess, 1) ** BIAS_POWER
     # Depth is biased where it was judged by apparent size, which also leaves it much noisier than the direction.
-    excess = white[DEPTH] - 2 * white[SIDEWAYS]
+    excess = white[DEPTH] - 3 * white[SIDEWAYS]
     shares[DEPTH] = max(excess, 0) / max(white[DEPTH], SIZE_JUDGED_NOISE**2) * settings.depth_bias
     usual *= shares
     # Resting objects show the bias in rotation at once, by how far from level they seem. The others go with it.

@@ -25,18 +25,25 @@ def predict(
     hypotheses, tracks, carriers = state.hypotheses, state.tracks, state.carriers
     p_jump = _jump_rate(state, settings) * seconds
     if len(tracks):
+        bearers = riding.find_bearers(tracks, parents)
+        hypotheses = riding.attach(hypotheses, tracks, bearers)
         shares = tracks.moving_shares(settings)[hypotheses.track]
         hypotheses = motion.predict(hypotheses, seconds, shares, tracks.diameters[hypotheses.track], settings)
-        hypotheses, carriers = riding.ride(hypotheses, tracks, parents, carriers, settings)
+        hypotheses, carriers = riding.ride(hypotheses, tracks, bearers, carriers, settings)
 
         # A pose that was reported once may not last: the images may have nothing to do with each other.
-        fleeting = settings.p_fleeting / np.maximum(hypotheses.support, 1) ** 6
+        chain = hypotheses.chain
+        fleeting = (
+            (chain + settings.p_fleeting)
+            / (chain + 1)
+            * ((chain + 0.1) / (chain + 3)) ** (hypotheses.support - 1).clip(0)
+        )
         leaving = hypotheses.weight * np.minimum(p_jump + fleeting, 0.9)
         # A jump may also lead back, so a pose that was often reported is never quite ruled out.
         returning = settings.p_outlier * min(p_jump, 1) * hypotheses.support
         returning /= hypotheses.total(hypotheses.support)[hypotheses.track]
         weight = hypotheses.weight - leaving + returning
-        existence = tracks.existence * _survival(state, seconds, settings)
+        existence = tracks.existence * _survival(replace(state, hypotheses=hypotheses), seconds, settings)
         tracks = replace(tracks, jumped=tracks.jumped + hypotheses.total(leaving), existence=existence)
         hypotheses = replace(hypotheses, carried=hypotheses.weight, predicted=weight, weight=weight)
     return replace(
@@ -49,6 +56,7 @@ def predict(
         earlier_origin=state.camera.origin,
         p_jump=p_jump,
         carriers=carriers,
+        camera_doubt=0.0,
         verdicts=None,
         log_evidence=None,
     )
@@ -60,14 +68,14 @@ def _with_learned_noise(state: Filtered, settings: TrackerSettings) -> Filtered:
     pooled = noise.of_detector(state.detector.evidence + present, settings)
     variances = noise.of_tracks(pooled, tracks.evidence + tracks.present, settings)
     wanted = noise.lasting_priors(variances)[hypotheses.track]
-    common = noise.common_bias(pooled, settings)
+    common, _ = noise.common_bias(pooled, camera.given is not None, settings)
     hypotheses, camera = lasting.rescale(hypotheses, camera, wanted, common, state.presence)
     return replace(state, hypotheses=hypotheses, camera=camera, pooled=pooled, variances=variances)
 
 
 def _jump_rate(state: Filtered, settings: TrackerSettings) -> float:
     """How often an object in this scene is put elsewhere, per second."""
-    jumps = settings.jump_rate * PRIOR_SECONDS + state.presence @ state.hypotheses.jumps
+    jumps = settings.jump_rate * PRIOR_SECONDS + state.jumps
     return float(jumps / (PRIOR_SECONDS + state.tracks.score @ state.tracks.age))
 
 

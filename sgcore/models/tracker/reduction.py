@@ -14,7 +14,7 @@ from sgcore.models.tracker.tracks import Tracks
 from sgcore.snapshot import UNASSIGNED
 
 
-def merge(hypotheses: Hypotheses, association: Association, f: Floats) -> Hypotheses:
+def merge(hypotheses: Hypotheses, association: Association, scores: Floats, f: Floats) -> Hypotheses:
     """Where two hypotheses of a track explain one detection about as well, the better supported takes both weights.
 
     `f` is the (H, D) density of a good detection. The other is left with no weight, for `prune`.
@@ -26,7 +26,11 @@ def merge(hypotheses: Hypotheses, association: Association, f: Floats) -> Hypoth
     is_copy &= association.inlier.max(1) > 0.1
     weight = np.where(is_copy, 0, hypotheses.weight)
     np.add.at(weight, keeper[is_copy], hypotheses.weight[is_copy])
-    return replace(hypotheses, weight=weight)
+    # Nor can it be where another track's object is, whose detection this is.
+    taken = scores[:, None] * association.good
+    elsewhere = taken.sum(0)[columns] - taken[hypotheses.track, columns]
+    is_another = explains & (elsewhere > 0.5) & (every != hypotheses.best[hypotheses.track])
+    return replace(hypotheses, weight=np.where(is_another, 0, weight))
 
 
 def split(state: Filtered, was_at_rest: Floats, erratic: Floats, settings: TrackerSettings) -> Filtered:
@@ -80,6 +84,29 @@ def prune(state: Filtered, settings: TrackerSettings) -> tuple[Filtered, Ints]:
     hypotheses = replace(hypotheses, weight=hypotheses.weight / total[hypotheses.track] + 1e-100)
     tracks = replace(tracks, lost=tracks.lost / total + 1e-14, jumped=tracks.jumped / total)
     return replace(state, hypotheses=hypotheses, tracks=tracks, variances=state.variances[is_alive]), numbers
+
+
+def rename(state: Filtered) -> Filtered:
+    """A name that the scene declares passes from a track that has had only outliers to a well supported one."""
+    tracks = state.tracks
+    is_declared = np.isinf(tracks.genuine)
+    if is_declared.all():
+        return state
+    support = np.maximum.reduceat(state.hypotheses.support, state.hypotheses.starts)
+    for weak in np.flatnonzero(is_declared & (support < 2)):
+        is_alike = tracks.same_kind([tracks.objects[weak].kind])[:, 0]
+        heir = (support * is_alike * ~is_declared * tracks.is_confirmed).argmax()
+        if (
+            not is_declared[heir]
+            and is_alike[heir]
+            and support[heir] > PRIOR_DETECTIONS
+            and tracks.detections[weak] > PRIOR_DETECTIONS / 2
+        ):
+            objects, genuine = list(tracks.objects), tracks.genuine.copy()
+            objects[weak], objects[heir] = objects[heir], objects[weak]
+            genuine[weak], genuine[heir] = -1, np.inf
+            return replace(state, tracks=replace(tracks, objects=tuple(objects), genuine=genuine))
+    return state
 
 
 def _is_duplicate(tracks: Tracks, positions: Floats) -> Bools:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sgcore.arrays import Floats, Ints
+from sgcore.arrays import Floats, Ints, softmax
 from sgcore.geometry import quaternion
 from sgcore.geometry.pose import Pose
 from sgcore.geometry.symmetry import Symmetry
@@ -61,7 +61,8 @@ class Pairs:
         shares = hypotheses.support / hypotheses.total(hypotheses.support)[hypotheses.track]
         weight = (3 * hypotheses.weight * hypotheses.at_rest + shares) / 4 * tracks.score[hypotheses.track]
         weight *= weight > 3 * settings.negligible
-        odds = (weight * p_detect[hypotheses.track])[:, None] * rows.same_kind[hypotheses.track] * rows.ratio
+        odds = (weight * (p_detect / (1 - p_detect * tracks.existence))[hypotheses.track])[:, None]
+        odds = odds * rows.same_kind[hypotheses.track] * rows.ratio / (rows.birth + rows.clutter + settings.p_outlier)
         which, columns = np.nonzero(odds)
         track, x = hypotheses.track[which], hypotheses.x[which, :, AT_REST]
         detected = rows.found.poses[columns]
@@ -92,11 +93,11 @@ def is_worth_trying(state: Filtered, rows: Rows, likelihood: Likelihood) -> bool
     return state.camera.p_jump > 0.2 or bool(np.minimum(explained, 1) @ trust < trust.sum() / 2)
 
 
-def relocalise(state: Filtered, rows: Rows, p_detect: Floats, settings: TrackerSettings) -> Fix | None:
-    """The likeliest camera, if that is one that has jumped."""
+def relocalise(state: Filtered, rows: Rows, p_detect: Floats, settings: TrackerSettings) -> tuple[Fix | None, float]:
+    """The likeliest camera, if that is one that has jumped; and the probability that the likeliest is wrong."""
     pairs, camera = Pairs.of(state, rows, p_detect, settings), state.camera
     if not len(pairs.rows):
-        return None
+        return None, camera.p_jump
     cameras = Pose.concatenate([camera.T_scene_camera[None], _proposals(pairs, settings.tail)])
     # A camera that jumps may be anywhere about the objects, turned anyhow.
     widths = np.repeat([POSITION_VOLUME * camera.distance**3, ROTATION_VOLUME], 3) ** (1 / 3)
@@ -116,7 +117,14 @@ def relocalise(state: Filtered, rows: Rows, p_detect: Floats, settings: TrackerS
     log_evidence += np.linalg.slogdet(covariances @ precisions).logabsdet / 2
     log_evidence[1:] += np.log(camera.p_jump / (1 - camera.p_jump))
     best = int(log_evidence.argmax())
-    return Fix(cameras[best], covariances[best]) if best else None
+
+    # Cameras that turned out alike count once. One that jumped may also have seen nothing that is in the map.
+    angles = quaternion.angle_between(cameras.wxyz[..., None], cameras.wxyz[:, None])
+    shifts = np.linalg.norm(cameras.position[..., None] - cameras.position[:, None], axis=0) / camera.distance
+    is_alike = angles + shifts < settings.drift_view
+    weights = softmax(np.append(log_evidence - np.log(is_alike.sum(1)), np.log(camera.p_jump / (1 - camera.p_jump))))
+    doubt = 1 - float(weights[:-1] @ is_alike[best])
+    return Fix(cameras[best], covariances[best]) if best else None, doubt
 
 
 def _proposals(pairs: Pairs, tail: float) -> Pose:

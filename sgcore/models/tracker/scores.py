@@ -33,8 +33,11 @@ class Scores:
         """Each score as a share of the best. Scores that are never positive say nothing."""
         return np.maximum(scores / self.best, LEAST_SCORE) if self.best > 0 else np.ones(len(scores))
 
-    def ratios(self, scores: Floats) -> Floats:
-        """Λ: how much likelier each score is for a good detection than for a bad one. It never falls as they rise."""
+    def ratios(self, scores: Floats) -> tuple[Floats, float]:
+        """Λ: how much likelier each score is for a good detection than for a bad one. It never falls as they rise.
+
+        Also returns the Λ of a usual good detection.
+        """
         good, bad = self.counts
         usual = (good @ _PRIOR_LOG_ODDS + _USUAL_LOG_ODDS) / (good.sum() + 1)
         log_odds = np.log((good.sum() + PRIOR_DETECTIONS - 1) / (bad.sum() + 1))
@@ -42,7 +45,10 @@ class Scores:
         # Each bin's prior is worth one detection of the rarer sort.
         strength = 1 / np.minimum(expected, 1 - expected).clip(0.02)
         log_ratios = np.log((good + strength * expected) / (bad + strength * (1 - expected))) - log_odds
-        return np.exp(np.interp(self.shares(scores), _CENTRES, np.maximum.accumulate(log_ratios) + _TIE_BREAK))
+        log_ratios = np.maximum.accumulate(log_ratios) + _TIE_BREAK
+        return np.exp(np.interp(self.shares(scores), _CENTRES, log_ratios)), float(
+            np.exp(good @ log_ratios / (good.sum() + 1))
+        )
 
     def learn(self, scores: Floats, good: Floats, bad: Floats) -> "Scores":
         """Counts each score as good and as bad, by those weights."""

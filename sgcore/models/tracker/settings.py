@@ -72,10 +72,10 @@ class TrackerSettings:
         opens="The detector's bias",
     )
     sigma_bias: float = setting(
-        0.035, "Own bias", "First guess of the share by which one object is too near or too far.", ge=1e-6, le=1
+        0.022, "Own bias", "First guess of the share by which one object is too near or too far.", ge=1e-6, le=1
     )
     common_ratio: float = setting(
-        0.7, "Common bias", "The same for all objects together, as a multiple of that.", ge=1e-3, le=100
+        1.0, "Common bias", "The same for all objects together, as a multiple of that.", ge=1e-3, le=100
     )
     sigma_bias_sideways: float = setting(
         0.005, "Sideways bias", "First guess of the lasting error across the ray, per metre of distance.", ge=1e-6, le=1

@@ -16,6 +16,8 @@ from sgcore.models.tracker.tracks import Tracks
 from sgcore.observation import Detections
 from sgcore.scene import Scene
 
+MOVES, ASIDE = 0, 1
+
 
 @dataclass(frozen=True, eq=False)
 class Detector:
@@ -24,6 +26,8 @@ class Detector:
     evidence: Floats = field(default_factory=lambda: np.zeros((2, 3, 3)))  # of its noise; see `noise`
     scores: Scores = field(default_factory=Scores)
     frames: int = 0
+    reported: float = 0.0  # the worth of all detections so far
+    cuts: int = 0
     redetected: float = 0.0  # how often a track that was detected in one frame was detected in the next, out of
     expected: float = 0.0
     refuted: float = 0.0  # how many detections proved wrong when an older pose came back, out of
@@ -48,10 +52,14 @@ class Detector:
         return usual * visibility / (1 + tracks.misses)
 
     def erratic(self, tracks: Tracks, settings: TrackerSettings) -> Floats:
-        """(K,) e: the chance that a run of outliers moves about or lies aside, by how often there are any."""
-        refuted = (self.refuted + PRIOR_DETECTIONS * settings.p_outlier) / (self.assigned + 2 * PRIOR_DETECTIONS)
-        fresh = tracks.outliers / (tracks.detections + PRIOR_DETECTIONS)
-        return np.minimum(np.maximum(refuted, fresh) / settings.erratic, 1) ** 4
+        """(K, 2) e: the chance that a run of outliers MOVES about, or lies ASIDE, by how often there are outliers.
+
+        A real jump to one side also begins as a fresh outlier, so only hindsight counts towards the second.
+        """
+        shares = np.empty((len(tracks), 2))
+        shares[:] = (self.refuted + PRIOR_DETECTIONS * settings.p_outlier) / (self.assigned + 2 * PRIOR_DETECTIONS)
+        shares[:, MOVES] = np.maximum(shares[:, MOVES], tracks.outliers / (tracks.detections + PRIOR_DETECTIONS))
+        return np.minimum(shares / settings.erratic, 1) ** 4
 
     def including(self, positions: Floats) -> "Detector":
         """With a field of view that holds these (3, N) positions in the camera's frame."""
@@ -66,6 +74,7 @@ class Rows:
     found: Detections
     same_kind: Floats  # (K, D): 1 where a detection is of a track's class, and else 0
     ratio: Floats  # (D,) Λ: how much likelier its score is for a good detection than for a bad one
+    worth: Floats  # (D,) v: for how much of a detection it counts, from 0 to 1
     widening: Floats  # (D,) the factor by which its score widens the variance of the white noise
     birth: Floats  # (D,) β: the expected number of new objects of its class, times Λ
     clutter: Floats  # (D,) λ: the expected number of false detections of its class
@@ -97,13 +106,16 @@ class Rows:
         births, clutters = np.array([rates[kind] for kind in found.kinds]).reshape(-1, 2).T
 
         scores = detector.scores.including(found.scores)
-        ratio = scores.ratios(found.scores)
+        ratio, usual = scores.ratios(found.scores)
+        shares = scores.shares(found.scores)
         rows = Rows(
-            found, tracks.same_kind(found.kinds), ratio, scores.shares(found.scores) ** -2, births * ratio, clutters
+            found=found,
+            same_kind=tracks.same_kind(found.kinds),
+            ratio=ratio,
+            worth=(2 * np.minimum(ratio / usual, shares**2)).clip(max=1),
+            widening=shares**-2,
+            birth=births * ratio,
+            clutter=clutters,
         )
-        return rows, replace(detector, scores=scores, frames=frames, spare=spare)
-
-    @property
-    def worth(self) -> Floats:
-        """(D,) v: for how much of a detection each counts, from 0 to 1."""
-        return np.minimum(self.ratio, 1)
+        reported = detector.reported + float(rows.worth.sum())
+        return rows, replace(detector, scores=scores, frames=frames, reported=reported, spare=spare)

@@ -6,6 +6,7 @@ import numpy as np
 
 from sgcore.arrays import Floats
 from sgcore.models.tracker.camera import Camera
+from sgcore.models.tracker.constants import SEVERAL_DETECTIONS
 from sgcore.models.tracker.hypotheses import Hypotheses
 from sgcore.models.tracker.riding import Carriers
 from sgcore.models.tracker.sources import Detector
@@ -27,6 +28,7 @@ class Filtered:
     pooled: Floats  # (3, 3) variances of the detector's errors, and
     variances: Floats  # (K, 3, 2, 3) of each track's; see `noise`
     time: float  # of the last frame that the detector was run on
+    jumps: float = 0.0  # how often an object has been put elsewhere
     labels: int = 0  # how many hypotheses there have been
 
     # Of the last prediction.
@@ -36,6 +38,7 @@ class Filtered:
     carriers: Carriers = field(default_factory=dict)
 
     # Of this frame's detections, once they are weighed.
+    camera_doubt: float = 0.0  # the probability that the camera has jumped to somewhere else than it is put
     verdicts: Verdicts | None = None
     log_evidence: float | None = None
 
@@ -47,4 +50,5 @@ class Filtered:
     @property
     def camera_is_free(self) -> bool:
         """Whether the camera's own motion is inferred. One object's cannot be told from it, and is the object's."""
-        return self.camera.given is None and bool(self.tracks.is_confirmed.sum() > 1)
+        has_several = self.detector.reported > SEVERAL_DETECTIONS * self.detector.frames
+        return self.camera.given is None and has_several and bool(self.tracks.is_confirmed.sum() > 1)

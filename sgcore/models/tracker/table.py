@@ -63,12 +63,15 @@ class TablePrior:
         sides = self.sides + np.outer(camera_axes[:, 0], camera_axes[:, 0])
         return replace(self, upright=self.upright + usual, sides=sides, frames=self.frames + 1)
 
-    def remembering(self, plane: Plane, moving_share: float) -> "TablePrior":
+    def remembering(self, plane: Plane | None, moving_share: float) -> "TablePrior":
         """With the last frame's table, which should stay where it is when the last object is lifted off it.
 
         The objects that are still on it have been heard already, so it is given TABLE_MEMORY times its variance, and
         is trusted only in so far as things move.
         """
+        trust = min(TABLE_MEMORY * moving_share, 1 - P_BELOW) * (self.known is not None)
+        if plane is None:
+            return replace(self, tilt_trust=trust, height_trust=trust)
         old = self.known or Plane(plane.up, plane.point)
         moved = np.square(old.height_over(plane)) / TABLE_MEMORY, 2 * (1 - old.up @ plane.up) / TABLE_MEMORY
         known = replace(
@@ -76,7 +79,6 @@ class TablePrior:
             height_variance=min(TABLE_MEMORY * plane.height_variance, old.height_variance + moved[0]),
             tilt_variance=min(TABLE_MEMORY * plane.tilt_variance, old.tilt_variance + abs(moved[1])),
         )
-        trust = min(TABLE_MEMORY * moving_share, 1 - P_BELOW)
         return replace(self, known=known, tilt_trust=trust, height_trust=trust)
 
     def stated_by(self, scene: Scene, T_scene_world: Pose, has_extrinsics: bool) -> "TablePrior":

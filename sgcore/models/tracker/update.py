@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from sgcore.arrays import Floats
+from sgcore.models.tracker import motion
 from sgcore.models.tracker.camera import CAMERA_SIZE, COMMON_BIAS, Camera
 from sgcore.models.tracker.constants import SHARED_FACTORS
 from sgcore.models.tracker.hypotheses import AT_REST, BIAS, DEPTH_BIAS, MOVING, POSITION, Hypotheses
@@ -20,15 +21,17 @@ def update(
     camera: Camera,
     likelihood: Likelihood,
     inlier: Floats,
+    worth: Floats,
     presence: Floats,
     settings: TrackerSettings,
 ) -> tuple[Hypotheses, Camera, Floats]:
     """Each hypothesis takes its likeliest detection, in so far as that is a good one.
 
-    `inlier` is the (H, D) probability of that, and `presence` the (H,) probability that a hypothesis is right and its
+    `inlier` is the (H, D) probability of that, `worth` each detection's v, and `presence` the (H,) probability that a hypothesis is right and its
     object there. Also returns the (H, 2, 3) evidence of the white noise, as SQUARES and COUNT by group.
     """
-    pair = likelihood.pair[np.arange(len(hypotheses)), inlier.argmax(1)]
+    columns = inlier.argmax(1)
+    pair = likelihood.pair[np.arange(len(hypotheses)), columns]
     p_good = inlier.max(1)[:, None, None]
     HPHt, R, innovation = likelihood.HPHt, likelihood.R[pair], likelihood.innovation[pair]
 
@@ -44,7 +47,8 @@ def update(
     GGt = gram(G)
 
     densities, u = student_fit(innovation, with_diagonal(HPHt + GGt, R), settings.tail)
-    if_good = p_good * densities / (np.vecdot(densities, hypotheses.mu)[..., None] + 1e-300)
+    # A detection that its score speaks against is no sign of a move, however well a move would explain it.
+    if_good = p_good * motion.mix_densities(densities ** worth[columns, None, None], hypotheses.mu)[1]
     either = if_good + (1 - p_good).clip(1e-12)
     mu = hypotheses.mu * either
     mu /= mu.sum(-1, keepdims=True)
@@ -59,12 +63,17 @@ def update(
     K[:, :, MOVING, BIAS] = 0  # a path that is smoother at another scale is no evidence of bias
     x = x.correct(K, likelihood.PHt, G, innovation, S / gamma)
 
-    squares = u * np.square(R * apply(precision, innovation))
+    # The white noise is judged by how the residual has changed since the last detection, which a lag does not.
+    weight = mu[..., None] * gamma[..., 0]
+    residual = np.sqrt(u) * R * apply(precision, innovation)
+    squares = (
+        np.square(residual - hypotheses.residual[:, :, None]) / np.where(hypotheses.residual == 0, 1, 2)[:, :, None]
+    )
     absorbed = heard[..., None] * np.vecdot(precision @ GGt, precision)
     count = R * (diagonal(precision) - absorbed).clip(0)
-    weight = mu[..., None] * gamma[..., 0]
     evidence = by_group(np.stack([(weight * squares).sum(2), (weight * count).sum(2)], 1))
-    return replace(hypotheses, mu=mu, x=x).recentre(), camera.given_factors(factors), evidence
+    latest = np.where(p_good > 0.5, (weight * residual).sum(2), hypotheses.residual)
+    return replace(hypotheses, mu=mu, x=x, residual=latest).recentre(), camera.given_factors(factors), evidence
 
 
 def fix_scale(hypotheses: Hypotheses, camera: Camera, presence: Floats) -> tuple[Hypotheses, Camera]:
@@ -73,8 +82,8 @@ def fix_scale(hypotheses: Hypotheses, camera: Camera, presence: Floats) -> tuple
     Without extrinsics, a larger scene with less bias looks exactly the same. Only the prior can tell, and it says
     zero; but a linearised filter would creep along that direction.
     """
-    weights = presence / hypotheses.prior[:, POSITION, -1]
     biases = np.vecdot(hypotheses.x.m[:, POSITION, :, DEPTH_BIAS], hypotheses.mu[:, POSITION])
+    weights = presence / (hypotheses.prior[:, POSITION, -1] + biases**2)  # one wild bias must not set the scale
     mean = weights @ biases / (weights.sum() + 1e-300)
     scale = np.exp(mean + camera.m[COMMON_BIAS])
     m = hypotheses.x.m.copy()

@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from sgcore.arrays import Floats, Ints
-from sgcore.models.tracker import births, lasting, learning, noise, reduction, relocalisation, update
+from sgcore.models.tracker import births, cuts, lasting, learning, noise, reduction, relocalisation, update
 from sgcore.models.tracker.association import Association
 from sgcore.models.tracker.likelihood import Likelihood
 from sgcore.models.tracker.settings import TrackerSettings
-from sgcore.models.tracker.sources import Rows
+from sgcore.models.tracker.sources import MOVES, Rows
 from sgcore.models.tracker.state import Filtered
 from sgcore.observation import Detections
 from sgcore.scene import Scene
@@ -50,7 +50,12 @@ def weigh(state: Filtered, found: Detections, scene: Scene, settings: TrackerSet
     rows, detector = Rows.of(found, state.detector, state.tracks, scene)
     state = replace(state, detector=detector)
     if len(state.tracks):
-        state, association = _update_tracks(_localise(state, rows, settings), rows, settings)
+        view = _localise(state, rows, settings)
+        if view.likelihood is not None:
+            has_jumped = view.state.camera.jumps > state.camera.jumps
+            prior = cuts.allow_for_cut(view.state, rows, view.likelihood, view.p_detect, has_jumped, settings)
+            view = replace(view, state=prior)
+        state, association = _update_tracks(view, rows, settings)
     else:
         association = Association.of_misses(state.hypotheses, state.tracks, rows, np.zeros(0))
 
@@ -58,6 +63,7 @@ def weigh(state: Filtered, found: Detections, scene: Scene, settings: TrackerSet
     owners, inliers = _verdicts(association, columns)
     state = births.add_tracks(state, rows, columns, association.newborn[columns], scene, settings)
     state, numbers = reduction.prune(state, settings)
+    state = reduction.rename(state)
     hypotheses, camera = update.compress(state.hypotheses, state.camera, state.presence)
     return replace(
         state,
@@ -76,9 +82,10 @@ def _localise(state: Filtered, rows: Rows, settings: TrackerSettings) -> View:
         return view
     if not relocalisation.is_worth_trying(state, rows, view.likelihood):
         return view
-    fix = relocalisation.relocalise(state, rows, view.p_detect, settings)
+    fix, doubt = relocalisation.relocalise(state, rows, view.p_detect, settings)
+    state = replace(state, camera_doubt=doubt)
     if fix is None:
-        return view
+        return replace(view, state=replace(view.state, camera_doubt=doubt))
     camera = state.camera.jump(fix.T_scene_camera, np.linalg.cholesky(fix.covariance), settings)
     hypotheses = replace(state.hypotheses, x=state.hypotheses.x.with_factors(camera.factors))
     view = View.of(replace(state, camera=camera, hypotheses=hypotheses), rows, settings)
@@ -107,21 +114,26 @@ def _update_tracks(view: View, rows: Rows, settings: TrackerSettings) -> tuple[F
 
     presence = state.presence
     hypotheses, camera, white = update.update(
-        state.hypotheses, state.camera, likelihood, association.inlier, presence, settings
+        state.hypotheses, state.camera, likelihood, association.inlier, rows.worth, presence, settings
     )
     if camera.given is None:
         hypotheses, camera = update.fix_scale(hypotheses, camera, presence)
     state = replace(state, hypotheses=hypotheses, camera=camera.learn(settings))
     state = learning.count_noise(state, rows, association, white, view.phi, settings)
     state = learning.count_detections(state, rows, association, view.visibility, view.run[prior.best], settings)
-    state = replace(state, hypotheses=reduction.merge(state.hypotheses, association, likelihood.f))
-    state = reduction.split(state, prior.at_rest, erratic, settings)
+    state = replace(state, hypotheses=reduction.merge(state.hypotheses, association, state.tracks.score, likelihood.f))
+    state = reduction.split(state, prior.at_rest, erratic[:, MOVES], settings)
 
     track, columns = _unexplained(view, rows, association)
-    # Only a jump to one side is counted towards the rate of jumps, since one along the ray may be the detector's.
-    unseen = view.state.tracks.lost + view.state.tracks.jumped
-    is_jump = np.minimum(state.p_jump / unseen[track], 1) * (1 - likelihood.in_line[prior.best[track], columns])
-    jumps = prior.jumps[prior.best[track]] + is_jump
+    # A jump along the ray may be the detector's. So it is not counted towards their rate.
+    source, unseen = prior.best[track], (view.state.tracks.lost + view.state.tracks.jumped)[track]
+    jumps = np.array(
+        [
+            (1 - likelihood.in_line[source, columns]) * (prior.support[source] > 2),
+            prior.chain[source] * np.exp(-prior.support[source] / settings.memory)
+            + view.state.tracks.jumped[track] / unseen,
+        ]
+    )
     weight = association.elsewhere[track, columns]
     return births.add_hypotheses(state, rows, track, columns, weight, jumps, settings), association
 
