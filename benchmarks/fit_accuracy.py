@@ -17,7 +17,7 @@ from benchmarks.suite import Row, Suite
 from sgcore.arrays import Floats
 
 SPLITS = {"halves": (48, 49, 50, 51), "alternate": (48, 50, 53, 58), "outer": (48, 49, 58, 59)}  # and the rest
-QUICK_SETS = ("megapose", "cosypose", "posecnn", "gdrnpp")
+QUICK_SETS = ("megapose", "cosypose", "posecnn")
 DOPE_VIDEOS = "dope-videos"
 # By the scorer's key, each column's title and the format of its numbers.
 COLUMNS = {

@@ -81,4 +81,5 @@ def _evidence(decision: Decision) -> str:
     )
     if decision.is_kept or trial.after.mean() >= trial.before.mean():
         return said
-    return f"{said} {'But the tracking was no better.' if trial.is_passed else 'That is too slight or too uneven.'}"
+    reason = "But tracking did not confirm it." if trial.is_passed else "That is too slight or too uneven."
+    return f"{said} {reason}"

@@ -55,7 +55,7 @@ def fit_tracker(scenes: list[Evidence], tracks: list[Track], progress: Progress 
 
 
 def _fit_and_confirm(offsets: Offsets, sample: Sample, progress: Progress) -> TrackerFit:
-    """Groups that pass on the offsets must not make the tracking worse. The spread must make it better."""
+    """The groups that pass on the offsets must then pass together in tracking. The spread is tried in tracking only."""
 
     def biases_without(scene: str) -> TrackerSettings:
         return estimate_biases(offsets[offsets.scenes != scene], groups)
@@ -70,9 +70,8 @@ def _fit_and_confirm(offsets: Offsets, sample: Sample, progress: Progress) -> Tr
     if groups:
         corrected = sample.pose_errors(biases_without, "Tracking with the biases", progress)
         trial = Trial("Those biases together", "mm", sample.names, errors, corrected)
-        is_confirmed = bool(corrected.mean() < errors.mean())
-        tracked.append(Decision(trial, is_confirmed, "the tracker's pose error"))
-        if is_confirmed:
+        tracked.append(Decision(trial, trial.is_passed, "the tracker's pose error"))
+        if trial.is_passed:
             errors = corrected
         else:
             groups = []
