@@ -86,9 +86,8 @@ def migrate(values: Mapping[str, Any], where: str, metres: float = 1.0) -> tuple
         new["classes"] = {**values["classes"], **kept}
         if any(own[_OLD_CLASS_KEY] is not None for own in classes.values()):
             dropped.append(f"each class's {_OLD_CLASS_KEY}")
-    altered = [
-        key for key in chosen if key != "classes" and key not in dropped and new.get(key) != _number(values[key])
-    ]
+    carried = [key for key in chosen if key not in ("classes", *dropped)]
+    altered = [key for key in carried if new.get(key) != _number(values[key])]
     conversions = [f"{key} {values[key]} is now {_stated(_COUNTERPARTS.get(key, key), new)}" for key in altered]
     return new, _notice(where, conversions, dropped)
 

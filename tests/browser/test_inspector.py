@@ -53,10 +53,10 @@ def test_whys_terms_sum_to_the_weight_and_to_the_odds(page, inquiry):
     best = np.sort(table.log_weights)[::-1]
     panel = open_tab(page, "Why")
     assert waterfall(page) == pytest.approx(best[0])
-    panel.get_by_label("Rank of the particle").fill("3")
-    assert waterfall(page) == pytest.approx(best[2])
+    panel.get_by_label("Rank of the particle").fill("2")
+    assert waterfall(page) == pytest.approx(best[1])
     button(page, "Two particles").click()
-    assert waterfall(page) == pytest.approx(best[2] - best[0])
+    assert waterfall(page) == pytest.approx(best[1] - best[0])
     button(page, "Two structures").click()
     page.get_by_role("group", name="Stage").get_by_role("button").nth(-2).click()
     page.keyboard.press("End")

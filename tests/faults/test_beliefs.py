@@ -27,7 +27,9 @@ def odd_settings(preset, rng):
         key: (key.default or 0.01) * 10 ** rng.uniform(-3, 3) for key in rng.sample(numbers, rng.choice([0, 0, 4]))
     }
     values = {
-        key.name: min(value, key.metadata.get("le", 0.999 * key.metadata.get("lt", 1e9)))
+        key.name: float(
+            np.clip(value, key.metadata.get("ge"), key.metadata.get("le", 0.999 * key.metadata.get("lt", 1e9)))
+        )
         for key, value in chosen.items()
     }
     thesis = {"dynamics": rng.choice(["independent", "markov"]), "slack_prior": rng.choice(["fixed", "exponential"])}

@@ -28,8 +28,10 @@ def test_a_setting_at_either_extreme_is_refused_or_gives_finite_beliefs(preset, 
         inputs.check_beliefs(step.belief for step in steps)
         return True
 
-    assert any(map(is_accepted, (1e-300, 1e-30)))
-    assert any(map(is_accepted, (1e308, 1e30, 1e6, 100, 10, 1, 0.999999, 0.499999, 0.05)))
+    limits = next(field.metadata for field in fields(PRESETS[preset]) if field.name == key)
+    assert any(map(is_accepted, (1e-300, 1e-30, limits.get("ge", 0))))
+    assert any(map(is_accepted, (1e308, 1e30, limits.get("le", 0.999999))))
+    assert "ge" not in limits or is_accepted(limits["ge"])
 
 
 @pytest.mark.parametrize("tag", ["int", "float", "bool", "timestamp", "binary"])

@@ -82,6 +82,17 @@ def test_a_class_that_the_scene_lacks_and_a_long_miss_are_found_without_ground_t
     assert "error" not in found and inquiry.why(At(12), 0, 0).terms
 
 
+def test_the_fork_suggested_for_a_sudden_start_lowers_the_error(tmp_path):
+    run = scenescope.track(scenescope.examples()["throw"], tmp_path / "run", most_agility=5)
+    worst = Inquiry(run).findings()[0]
+    fork = scenescope.fork(run, tmp_path / "fork", worst.suggestion.index, *worst.suggestion.changes)
+    before, after = (
+        next(lane for lane in each.timeline().lanes if lane.name == worst.name).position_error[worst.index]
+        for each in (run, fork)
+    )
+    assert after < 0.85 * before
+
+
 def test_on_real_dope_detections_the_suggested_fork_lowers_the_worst_error(shared, tmp_path):
     data = shared / "data/poses/ycbv"
     sequence = scenescope.open(data / "test/000050", data / "results/dope_ycbv-test.csv")

@@ -1,8 +1,9 @@
 """The likely cause of an object's worst error, read off the detections and the truth, and what might mend it."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple, SupportsFloat
+from typing import Any, NamedTuple, SupportsFloat
 
 import numpy as np
 
@@ -18,6 +19,7 @@ from sgcore.scene import WORLD_NAME, SceneObject
 
 _REACH = 150  # frames on either side of the worst one that are looked at
 _RECENT = 7  # detections that speak for the detector
+_RELAPSE = 30  # frames, within which a further bad detection belongs to the same episode
 
 
 class Miss(NamedTuple):
@@ -95,20 +97,20 @@ class Episode:
     def remedies(self) -> list[tuple[int, Change]]:
         """Forks worth a try, by their index; those that borrow least from the truth come first."""
         name, start, found = self.lane.name, self.span.start, list[tuple[int, Change]]()
+        if not self.run.header.can_replay:
+            return found
         settings = self.run.header.settings_at(start) or {}
+        earlier = max(start - _RECENT, 0)
         wrong = self._wrong_spell() if self._is_misled and not self._is_coasting else []
         if wrong and len(wrong) < (self.lane.fates >= Fate.INLIER).sum() / 2:
             found.append((wrong[0].at, DropDetections(name, until=wrong[-1].at)))
+            if (relapse := self._last_relapse(wrong[-1].at)) > wrong[-1].at:
+                found.append((wrong[0].at, DropDetections(name, until=relapse)))
         if not wrong and self._recent and not self._is_coasting:
-            if "sigma_walk" in settings:
-                keener = (
-                    {"kappa_walk": settings["kappa_walk"] / 9}
-                    if self.turned
-                    else {"sigma_walk": 3 * settings["sigma_walk"]}
-                )
-            else:
-                keener = {key: min(max(30 * settings[key], 0.3), 10) for key in settings if key.endswith("move_rate")}
-            found.append((max(start - _RECENT, 0), ChangeSettings(keener)))
+            found += [(earlier, ChangeSettings(values)) for values in _keener(settings, self.turned)]
+        if self._recent and settings["preset"] == "default":
+            # It may have followed an outlier, and then taken the good detections for outliers.
+            found.append((earlier, ChangeSettings({"p_outlier": min(4 * settings["p_outlier"], 0.9)})))
         if parent := self._wrong_parent:
             first, last = max(parent.frames[0], self.worst - _REACH), parent.frames[-1]
             edge = (parent.true, True) if parent.is_tracked else (parent.believed, False)
@@ -157,6 +159,13 @@ class Episode:
         start = max((at for at in good if at < min(self.span.start, self._bad[0].at)), default=-1)
         stop = min((at for at in good if at >= self.span.stop), default=len(self.errors))
         return [miss for miss in self._misses if start < miss.at < stop and miss.at not in good]
+
+    def _last_relapse(self, index: int) -> int:
+        """The last of the detections as bad as the worst error that follow each other closely from this frame on."""
+        for miss in self._misses:
+            if index < miss.at <= index + _RELAPSE and self._error(miss) > 0.5 * self.errors[self.worst]:
+                index = miss.at
+        return index
 
     def _error(self, miss: Miss) -> float:
         return miss.turn if self.turned else float(np.linalg.norm(miss.offset))
@@ -225,3 +234,13 @@ class Episode:
             return ""
         believed, true = (resting(name, self.run.objects) for name in (wrong.believed, wrong.true))
         return f" It is believed {believed}, but is {true}{'' if wrong.is_tracked else ', which is not tracked'}."
+
+
+def _keener(settings: Mapping[str, Any], turned: bool) -> list[dict[str, Any]]:
+    """Changes of settings, any of which may make the filter follow good detections sooner."""
+    if settings["preset"] == "thesis":
+        return [{"kappa_walk": settings["kappa_walk"] / 9} if turned else {"sigma_walk": 3 * settings["sigma_walk"]}]
+    return [
+        {"p_moving": max(settings["p_moving"], 0.9), "stop_rate": 10 * settings["stop_rate"]},
+        {"p_outlier": settings["p_outlier"] / 10},
+    ]

@@ -25,6 +25,7 @@ from sgcore.observation import Ruling
 from sgcore.scene import TABLE_NAME, WORLD_NAME
 
 _TERMS = ("support", "gap", "tilt", "offset")
+_NEARLY_ALL = 0.95
 
 
 @dataclass(frozen=True)
@@ -55,7 +56,7 @@ def why_not(traveller: Traveller, at: At, belief: Belief, child: str, parent: st
     if child in (parent, TABLE_NAME):
         raise UserError(f"{label_of(child, objects)} cannot rest on {label_of(parent, objects)}. Choose another pair.")
     at = last_settled(traveller, at)
-    support = _supports(traveller, at, belief, child)
+    support, covered = _supports(traveller, at, belief, child)
     row = belief.parent_probabilities[names.index(child)]
     others = [index for index, name in enumerate(names) if name not in (child, parent) and row[index] > 1e-6]
     fallbacks = [name for name in (TABLE_NAME, WORLD_NAME) if name in names and name != parent]
@@ -80,6 +81,8 @@ def why_not(traveller: Traveller, at: At, belief: Belief, child: str, parent: st
     sentence += f"That makes it {nats(total)} {'likelier' if total > 0 else 'less likely'} than being {there}"
     most = max(terms, key=lambda term: term.nats * np.sign(total))
     sentence += f", mostly by the {'prior' if most.label == 'support' else most.label} ({nats(most.nats)})."
+    if covered < _NEARLY_ALL:
+        sentence += f" These figures are of its likeliest hypothesis, which has {share(covered)} of the weight."
     if not asked.is_considered:
         sentence += " So far apart, the filter does not weigh this pair at all."
     elif total > 0 and probability < 0.5 and belief.parents.get(parent, {}).get(child, 0) > 0.5:
@@ -101,11 +104,9 @@ def edges(traveller: Traveller, at: At, belief: Belief) -> Edges:
         exact, used = thesis_edges(prior, blocks[0].poses, blocks[0].weights)
         method = f"Exact given the poses, by the matrix-tree theorem, averaged over {counted(used, 'particle')}."
     elif (weigh := _weigher(traveller, at)) is not None:
-        found = weigh(rulings).edges() | {TABLE_NAME: {WORLD_NAME: 1.0}}
+        found = weigh(rulings).edges(traveller.snapshot(at)) | {TABLE_NAME: {WORLD_NAME: 1.0}}
         exact = np.array([[found[child].get(parent, 0) for parent in (*names, WORLD_NAME)] for child in names])
-        method = (
-            f"Exact over every support within reach of every hypothesis; those below {LEAST_WEIGHT:.2%} are not shown."
-        )
+        method = f"Exact over every support within reach; the particles leave out those below {LEAST_WEIGHT:.2%}."
     else:
         return Edges(names, sampled, None, "This run's own model is not at hand, so there is no exact answer.")
     child, parent = np.unravel_index(np.abs(sampled - exact).argmax(), exact.shape)
@@ -125,11 +126,14 @@ def _measures(support: Support) -> str:
     return f"{gap}, the tilt {angle(support.tilt)} and the offset from the centre {length(support.offset)}"
 
 
-def _supports(traveller: Traveller, at: At, belief: Belief, child: str) -> Callable[[str], Support]:
-    """How the child would fare on any parent, whatever has been ruled, according to the run's own model."""
+def _supports(traveller: Traveller, at: At, belief: Belief, child: str) -> tuple[Callable[[str], Support], float]:
+    """How the child would fare on any parent, whatever has been ruled, according to the run's own model.
+
+    Also returns the share of the child's weight that this speaks for.
+    """
     if (weigh := _weigher(traveller, at)) is not None:
         unruled = weigh(())
-        hypothesis = weigh(traveller.run.frame(at.index).observation.rulings).likeliest_hypothesis(child)
+        hypothesis, covered = weigh(traveller.run.frame(at.index).observation.rulings).likeliest_hypothesis(child)
 
         def by_tracker(parent: str) -> Support:
             if (found := unruled.support(hypothesis, parent)) is not None:
@@ -138,7 +142,7 @@ def _supports(traveller: Traveller, at: At, belief: Belief, child: str) -> Calla
             assert pinned is not None
             return replace(pinned, is_considered=False)
 
-        return by_tracker
+        return by_tracker, covered
     if (settings := _thesis_settings(traveller, at)) is None:
         reason = traveller.caveat(at) or ""
         raise UserError(f"Only the run's own model could say why, so this cannot be answered. {reason}".strip())
@@ -148,7 +152,7 @@ def _supports(traveller: Traveller, at: At, belief: Belief, child: str) -> Calla
         below = WORLD if parent == WORLD_NAME else names.index(parent)
         return thesis_support(prior, belief.means, names.index(child), below, parent)
 
-    return by_thesis
+    return by_thesis, 1.0
 
 
 def _weigher(traveller: Traveller, at: At) -> Callable[[tuple[Ruling, ...]], WeighedSupports] | None:

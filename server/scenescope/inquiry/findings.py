@@ -106,7 +106,10 @@ class _Reader:
             yield self._finding("unexplained", spell[0], lane, sentence, suggestion)
 
     def collapse(self) -> Iterator[Finding]:
+        """The default preset draws no samples, so it loses nothing when one hypothesis takes all the weight."""
         sizes = self.history.sample_size
+        if (self.run.header.settings or {}).get("preset") == "default":
+            return
         if np.isnan(sizes).all() or np.nanmin(sizes) >= _COLLAPSED * (usual := np.nanmedian(sizes)):
             return
         index = int(np.nanargmin(sizes))

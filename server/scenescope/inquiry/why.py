@@ -24,7 +24,7 @@ _MEANINGS = {
     "first detection": "The prior density of where the object first appeared.",
     "detection": "How well it explains this frame's detection.",
     "resampling": "What resampling added or took away to make the weights equal.",
-    "motion": "What its hypothesis lost, or won back, by the chance that the object was put elsewhere since the last frame.",
+    "motion": "What its hypothesis lost, or won back, by the chance that the object has just been put elsewhere.",
     "lost": "The probability that the object is somewhere that the detector has not reported.",
     "support": "The prior of this support. Until the contacts are weighed, what the last frame's made of it.",
     "gap": "How well the gap beneath it suits this support.",

@@ -41,27 +41,28 @@ class WeighedSupports:
         assert state.filtered is not None and state.contacts is not None
         return WeighedSupports(state.filtered, state.contacts)
 
-    def edges(self) -> dict[str, dict[str, float]]:
+    def edges(self, snapshot: Snapshot) -> dict[str, dict[str, float]]:
         """The probabilities of the edges, by the names of child and then parent.
 
-        As in a snapshot, the chance that a track's pose was never reported goes to its likeliest support.
+        As in the state's `snapshot`, the chance that a track's pose was never reported goes to its likeliest support.
         """
         tracks, names = self.filtered.tracks, parent_names(self.filtered)
         edges: dict[str, dict[str, float]] = {}
         for track, item in enumerate(tracks.objects):
             candidates = self._candidates_of(track)
-            weights = np.exp(self._log_weights[candidates])
-            weights[weights.argmax()] += tracks.lost[track] + tracks.jumped[track]
+            block = snapshot.blocks[track]
+            p_unreported = block.weights[block.terms["lost"] != 0].sum()
+            weights = (1 - p_unreported) * self.contacts.weight[candidates]
+            weights[weights.argmax()] += p_unreported
             parents = self.contacts.parent[candidates]
-            edges[item.name] = {
-                names[parent]: float(weights[parents == parent].sum() / weights.sum()) for parent in np.unique(parents)
-            }
+            edges[item.name] = {names[parent]: float(weights[parents == parent].sum()) for parent in np.unique(parents)}
         return edges
 
-    def likeliest_hypothesis(self, child: str) -> int:
-        """The hypothesis of that object which has the most weight, summed over its supports."""
+    def likeliest_hypothesis(self, child: str) -> tuple[int, float]:
+        """That object's heaviest hypothesis, over all its supports, and the share of the weight that it has."""
         candidates = self._candidates_of(parent_names(self.filtered).index(child))
-        return int(np.bincount(self.contacts.hypothesis[candidates], self.contacts.weight[candidates]).argmax())
+        weights = np.bincount(self.contacts.hypothesis[candidates], self.contacts.weight[candidates])
+        return int(weights.argmax()), float(weights.max())
 
     def support(self, hypothesis: int, parent_name: str) -> Support | None:
         """How a hypothesis fares on that parent, or None if the parent is out of its reach."""
@@ -77,11 +78,6 @@ class WeighedSupports:
                     terms=dict(zip(CONTACT_TERMS, contacts.terms[candidate].tolist(), strict=True)),
                 )
         return None
-
-    @property
-    def _log_weights(self) -> Floats:
-        """(C,) of the candidates, on the scale of a snapshot's."""
-        return np.log(self.filtered.hypotheses.weight[self.contacts.hypothesis]) + self.contacts.terms.sum(1)
 
     def _candidates_of(self, track: int) -> Ints:
         return np.flatnonzero(self.filtered.hypotheses.track[self.contacts.hypothesis] == track)
