@@ -98,7 +98,7 @@ def test_tentative_objects_are_listed_and_drawn_only_on_request(page, tmp_path):
         for panel in (".matrix", ".trees"):
             expect(page.locator(panel)).to_contain_text("top")
             expect(page.locator(panel)).not_to_contain_text("#")
-        expect(page.locator("[data-plot='Pose error'] .reading")).to_contain_text("90% within")
+        expect(page.locator("[data-plot='Pose error'] .reading")).to_contain_text("(bound ")
         without = picture(page)
         button(page, "Tentative").click()
         page.wait_for_function(

@@ -87,7 +87,7 @@ class _Charts:
     def _pose_accuracy(self) -> Plot:
         curves, has_truth = self._curves(1000, [(lane.pose_error, lane.error_90) for lane in self._lanes])
         if has_truth:
-            return Plot("Pose error", "mm", _POSE_HINT, True, curves, "90% within")
+            return Plot("Pose error", "mm", _POSE_HINT, True, curves, "bound")
         return Plot("Error bound", "mm", _BOUND_HINT, True, curves)
 
     def _accuracy(self, quantity: str, unit: str, scale: float, pairs: list[tuple[Floats, Floats]]) -> Plot:

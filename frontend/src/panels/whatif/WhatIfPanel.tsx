@@ -1,4 +1,4 @@
-import type { ComponentChildren } from "preact";
+import { type ComponentChildren, Fragment } from "preact";
 import { useState } from "preact/hooks";
 import { listPresets } from "../../api/http";
 import { useAnswer } from "../../debugger/answers";
@@ -220,13 +220,15 @@ function Settings({ session }: { session: Session }) {
     <ForkForm session={session} change={() => ({ kind: "settings", values })}>
       <div class="fork-settings">
         {fields.map((field) => (
-          <Field
-            key={field.name}
-            field={field}
-            usual={single(inForce[field.name])}
-            value={edits[field.name] ?? single(inForce[field.name]) ?? field.default}
-            onChange={(value) => setEdits({ ...edits, [field.name]: value })}
-          />
+          <Fragment key={field.name}>
+            {field.opens && <h3>{field.opens}</h3>}
+            <Field
+              field={field}
+              usual={single(inForce[field.name])}
+              value={edits[field.name] ?? single(inForce[field.name]) ?? field.default}
+              onChange={(value) => setEdits({ ...edits, [field.name]: value })}
+            />
+          </Fragment>
         ))}
       </div>
     </ForkForm>
