@@ -41,7 +41,11 @@ def angle(radians: SupportsFloat) -> str:
 
 
 def share(probability: SupportsFloat) -> str:
-    return f"{float(probability):.0%}"
+    """A percentage that is 0% or 100% only for what is certain."""
+    value = float(probability)
+    if 1e-9 < min(value, 1 - value) <= 0.005:
+        return "under 1%" if value < 0.5 else "over 99%"
+    return f"{value:.0%}"
 
 
 def nats(value: float) -> str:

@@ -20,18 +20,17 @@ ODD_PLACES = [(0, 0, 1e-9), (1, 0, 0), (0, 0, -1), (0, 0, 1e4), (1e6, 1e6, 1e6),
 GAPS = [*[1 / 30] * 6, 1e-9, 1e-3, 10, 3600, 1e7]
 
 
+def within_limits(value, limits):
+    return min(max(value, limits.get("ge", value)), limits.get("le", 0.999 * limits.get("lt", 1e9)))
+
+
 def odd_settings(preset, rng):
     """A few at once, up to a thousand times more or less than is usual."""
     numbers = [key for key in fields(PRESETS[preset]) if "float" in str(key.type)]
     chosen = {
         key: (key.default or 0.01) * 10 ** rng.uniform(-3, 3) for key in rng.sample(numbers, rng.choice([0, 0, 4]))
     }
-    values = {
-        key.name: float(
-            np.clip(value, key.metadata.get("ge"), key.metadata.get("le", 0.999 * key.metadata.get("lt", 1e9)))
-        )
-        for key, value in chosen.items()
-    }
+    values = {key.name: within_limits(value, key.metadata) for key, value in chosen.items()}
     thesis = {"dynamics": rng.choice(["independent", "markov"]), "slack_prior": rng.choice(["fixed", "exponential"])}
     return (
         values

@@ -10,6 +10,8 @@ from numpy.testing import assert_allclose
 
 import scenescope
 from scenescope import At, ChangeSettings
+from scenescope.figures import overlay
+from scenescope.figures.view import View
 from scenescope.runs import states
 from scenescope.runs.stepper import Stepper
 from sgcore.models.tracker.display import TERMS
@@ -107,3 +109,15 @@ def test_every_particle_and_every_pair_has_an_answer(tracked, at):
             assert np.isfinite(inquiry.why_not(at, name, parent).waterfall.total)
     if at.stage in (None, 2):
         assert_allclose(inquiry.edges(at).exact, inquiry.edges(at).sampled, atol=3e-3)
+
+
+def test_the_collage_is_full_though_each_object_has_few_particles(tracked):
+    cells = overlay.collage(tracked.moment(23), View(kind="collage"))
+    assert len(cells) == View.cells
+
+
+def test_the_table_marks_the_particle_for_a_pose_that_was_never_reported(tracked):
+    inquiry = scenescope.inquire(tracked)
+    *objects, table = inquiry.particles(At(0))
+    assert table.lost == [] and any(each.lost for each in objects)
+    assert all(each.lost in ([], [len(each.weights) - 1]) for each in objects)

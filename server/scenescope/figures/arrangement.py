@@ -1,5 +1,6 @@
 """One scene graph to draw, taken from a belief: its aggregate, or one of its particles (thesis §3.2.3)."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,6 +19,8 @@ _UNKNOWN = -1
 _TOP = 4  # the face +z, a plane's only one
 _SQUARE = np.array([[-1.0, 1, 1, -1, -1], [-1, -1, 1, 1, -1], [0, 0, 0, 0, 0]])
 _SQUARE_SHARE = 0.3  # a contact square's half side, of the child's smaller width
+
+_MOST_CHOICES = 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,9 +60,13 @@ def box_sizes(snapshot: Snapshot) -> Floats:
 
 
 def particle_count(snapshot: Snapshot, block: int | None = None) -> int:
-    """The most particles that any block of confirmed objects, or this block, gives weight to."""
+    """How many ranks `particle` offers, over the blocks of confirmed objects or in this block.
+
+    Several blocks have more choices together than any has alone. Those are counted up to `_MOST_CHOICES`.
+    """
     blocks = (each for number, each in enumerate(snapshot.blocks) if _varies(snapshot, number, block))
-    return max((int(np.isfinite(each.log_weights).sum()) for each in blocks), default=0)
+    counts = [int(np.isfinite(each.log_weights).sum()) for each in blocks]
+    return max(*counts, min(math.prod(counts), _MOST_CHOICES)) if counts else 0
 
 
 def particle(snapshot: Snapshot, rank: int, block: int | None = None) -> Arrangement:

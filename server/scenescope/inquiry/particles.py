@@ -32,6 +32,7 @@ class ParticleTable:
     ancestors: Ints | None  # one stage earlier, or −1 if born here. None: each is its own, or they are unknown.
     distances: Floats  # (K, N) metres from each object's mean
     sample_size: float
+    lost: list[int]  # the particles that stand for a pose which the detector has not reported
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,6 +94,7 @@ def tables(belief: Belief) -> list[ParticleTable]:
             block.ancestors,
             np.linalg.norm(block.poses.position - belief.means.position[:, block.objects, None], axis=0),
             effective_sample_size(block.weights),
+            np.flatnonzero(block.terms.get("lost", ())).tolist(),
         )
         for number, block in enumerate(belief.snapshot.blocks)
     ]

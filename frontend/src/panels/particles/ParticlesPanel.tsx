@@ -34,7 +34,13 @@ function columnsOf(session: Session, table: ParticleTable): Column[] {
   const source = (particle: number) => ancestors?.[particle] ?? particle;
   const supports = session.objects.value.filter(({ name }) => parents && name !== "table" && names.includes(name));
   return [
-    { id: "number", label: "Particle", hint: "Its number within this stage", value: (n) => n, cell: (n) => n },
+    {
+      id: "number",
+      label: "Particle",
+      hint: "Its number within this stage. A lost one stands for any pose that the detector has not reported.",
+      value: (n) => n,
+      cell: (n) => (table.lost.includes(n) ? `${n} (lost)` : n),
+    },
     {
       id: "weight",
       label: "Weight",
