@@ -109,14 +109,14 @@ def test_a_known_bias_is_taken_off_by_class():
 
 @pytest.mark.parametrize("seconds", [1e-4, 1 / 30, 3, 1e7])
 def test_transition_matrices_are_stochastic(seconds):
-    p_moving, p_pulled = np.meshgrid([1e-12, 0.3, 0.95], [0, 0.5, 1])
-    Pi = motion.transitions(seconds, p_moving, p_pulled, SETTINGS)
+    p_moving = np.array([1e-12, 0.3, 0.95])
+    Pi = motion.transitions(seconds, p_moving, SETTINGS)
     assert Pi.min() >= 0
     assert Pi.sum(-2) == pytest.approx(1)
 
 
 def test_in_the_long_run_an_object_moves_for_its_share_of_the_time():
-    Pi = motion.transitions(1 / 30, np.array(0.2), np.array(0.0), SETTINGS)
+    Pi = motion.transitions(1 / 30, np.array(0.2), SETTINGS)
     assert np.linalg.matrix_power(Pi, 10**5)[AT_REST] == pytest.approx(0.8)
 
 
