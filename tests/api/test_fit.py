@@ -3,6 +3,8 @@ import io
 import msgpack
 import pytest
 
+from tests.fitting.data import Faults, write_data
+
 BOX = "obj_000002"
 
 
@@ -31,8 +33,11 @@ def test_two_servers_on_one_workspace_keep_each_others_edits(serve, stack, where
     assert crosses == [BOX]
 
 
-def test_a_fit_is_kept_read_back_and_run(client, stack, where):
-    answer = result_of(client.post("/api/fit/run", json={"dataset": str(stack.root), "detections": str(stack.results)}))
+def test_a_fit_is_kept_read_back_and_run(serve, tmp_path):
+    data = write_data(tmp_path / "known", Faults(depth=dict.fromkeys(range(1, 5), 0.04)), scenes=1, frames=30)
+    client = serve(data.root)
+    where = {"scene": str(data.scene(1)), "detections": str(data.results)}
+    answer = result_of(client.post("/api/fit/run", json={"dataset": str(data.root), "detections": str(data.results)}))
     file = {"name": "../my fit.yaml", "text": answer["text"]}
     kept = [client.post("/api/fit/keep", json=each).json() for each in (file, file, file | {"text": "sweeps: 2"})]
     assert [path.rpartition("/workspace/")[2] for path in kept] == [
@@ -40,9 +45,10 @@ def test_a_fit_is_kept_read_back_and_run(client, stack, where):
         "settings/my_fit-2.yaml",
     ]
     settings = client.post("/api/settings/read", json=file).json()
-    assert settings["classes"][BOX]["sigma_bias"] == answer["settings"]["classes"][BOX]["sigma_bias"]
-    assert client.wait(client.post("/api/runs", json=where | {"settings": settings}).json())["done"] == 60
-    assert "settings changed" in client.get("/api/runs").json()[0]["label"]
+    assert settings["bias_depth"] == answer["settings"]["bias_depth"] > 0
+    assert {check["title"]: check["is_kept"] for check in answer["checks"]}["Depth bias"]
+    assert client.wait(client.post("/api/runs", json=where | {"settings": settings}).json())["done"] == 30
+    assert "bias_depth" in client.get("/api/runs").json()[0]["label"]
 
 
 def test_a_settings_file_that_is_wrong_is_refused_by_name(client):

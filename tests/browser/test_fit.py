@@ -9,7 +9,7 @@ from tests.fitting.data import write_data
 
 @pytest.fixture(scope="module")
 def known(browser, tmp_path_factory):
-    data = write_data(tmp_path_factory.mktemp("known"), frames=40)
+    data = write_data(tmp_path_factory.mktemp("known"), scenes=3, frames=40)
     with Server(tmp_path_factory.mktemp("workspace"), data.root, "--detections", data.results) as running:
         yield running
 
@@ -50,11 +50,15 @@ def test_fit_cancel_score_and_load_the_file_in_the_settings(page, known, tmp_pat
     page.get_by_role("button", name="Fit the settings").click()
     page.get_by_role("button", name="Cancel").click()
     page.get_by_role("button", name="Fit the settings").click()
+    verdict = page.get_by_role("row", name="Depth bias by class")
+    expect(verdict.get_by_role("cell", name="Kept", exact=True)).to_be_visible(timeout=60_000)
+    expect(verdict).to_contain_text("fell in 2 of 2")
+    page.get_by_role("button", name="Residuals").click()
     expect(page.get_by_role("heading", name="Correlation over time")).to_be_visible()
     with page.expect_download() as download:
         page.get_by_role("button", name="Download Settings").click()
     download.value.save_as(file := tmp_path / "fitted.yaml")
-    assert "ground truth of 000001." in file.read_text()
+    assert "ground truth of 000001, 000003." in file.read_text()
 
     page.get_by_role("button", name="Scores").click()
     expect(page.get_by_role("row", name="Held out").locator("td").nth(1).locator(".better")).to_be_visible(

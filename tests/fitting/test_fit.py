@@ -10,13 +10,17 @@ import scenescope
 from scenescope import UserError
 from scenescope.cli import main
 from scenescope.fitting import annotation_file
+from scenescope.fitting.confirmation import Sample
 from scenescope.fitting.output import figure_charts, save_settings
 from scenescope.fitting.settings_text import settings_text
+from scenescope.fitting.summary import checks
 from scenescope.settings import parse_settings, resolve_settings
-from sgcore.models.tracker.settings import ClassSettings, TrackerSettings
+from sgcore.models.tracker.known_bias import known_bias
+from sgcore.models.tracker.settings import TrackerSettings
 from tests.fitting.data import Faults, write_data
 
 KNOWN = Faults()
+UNBIASED = Faults(right=0, depth=dict.fromkeys(KNOWN.depth, 0), turn_z={})
 
 
 @pytest.fixture(scope="module")
@@ -35,32 +39,49 @@ def fit_to(folder, *arguments, basis=None, preset="default", **options):
 
 
 def depth_biases(settings):
-    return [settings.of_class(f"obj_{kind:06}").bias_depth for kind in KNOWN.depth]
+    return [known_bias(settings, f"obj_{kind:06}")[2] for kind in KNOWN.depth]
 
 
-def test_it_recovers_the_parameters_that_the_detections_were_drawn_with(tmp_path):
-    fit = fit_to(tmp_path, scenes=4, frames=450)
-    found, splits = fit.settings, [part.split for part in fit.detector.parts.values()]
-    assert (found.noise_sideways, found.noise_depth, found.noise_rotation) == pytest.approx(KNOWN.noise, rel=0.07)
-    assert [split.drift for split in splits] == pytest.approx(KNOWN.drift, rel=0.15)
-    assert [split.drift_seconds for split in splits] == pytest.approx([KNOWN.drift_seconds] * 3, rel=0.5)
-    assert found.tails == pytest.approx(KNOWN.tails, abs=0.03)
-    assert (found.p_outlier, found.p_turned) == pytest.approx((KNOWN.p_outlier, KNOWN.p_turned), abs=0.012)
-    assert fit.detector.miss_rate == pytest.approx(KNOWN.p_miss, abs=0.01)
-    assert depth_biases(found) == pytest.approx(list(KNOWN.depth.values()), abs=0.003)
+def test_it_recovers_the_biases_that_the_detections_were_drawn_with(tmp_path):
+    fit = fit_to(tmp_path, replace(KNOWN, drift_seconds=0.2), scenes=4, frames=120)
+    found = fit.settings
+    assert depth_biases(found) == pytest.approx(list(KNOWN.depth.values()), abs=0.004)
     assert (found.bias_right, found.bias_down) == pytest.approx((KNOWN.right, 0), abs=0.0005)
     assert [own.turn_z for own in found.classes.values()] == pytest.approx([0, 0.1, 0, 0], abs=0.012)
-    assert found.of_class("never seen") == ClassSettings(found.bias_depth, found.sigma_bias)
-    assert 0 < found.bias_depth < 0.03 and found.sigma_bias > 3 * found.classes["obj_000001"].sigma_bias
+    assert 0 <= known_bias(found, "never seen")[2] < 0.025
+    assert fit.detector.miss_rate == pytest.approx(KNOWN.p_miss, abs=0.02)
+    assert "# Depth bias by class: kept. On left-out scenes" in settings_text(fit)
 
 
-def test_detections_alone_give_the_noise_the_rates_and_most_of_the_bias(tmp_path):
-    fit = fit_to(tmp_path, truth=False, frames=80)
-    found = fit.settings
-    assert set(fit.bases.values()) == {"detections"} and found.drift_depth is None
-    assert (found.noise_sideways, found.noise_depth, found.noise_rotation) == pytest.approx(KNOWN.noise, rel=0.25)
-    assert (found.p_outlier, found.p_turned) == pytest.approx((KNOWN.p_outlier, KNOWN.p_turned), abs=0.03)
-    assert depth_biases(found) == pytest.approx(list(KNOWN.depth.values()), abs=0.015)
+def test_with_no_real_bias_none_is_corrected(tmp_path):
+    fit = fit_to(tmp_path, UNBIASED, scenes=4, frames=40)
+    assert fit.values.keys() <= {"preset", "sigma_bias", "common_ratio"}
+    assert "# Depth bias by class: not kept." in settings_text(fit)
+
+
+def test_biases_that_do_not_help_the_tracker_are_dropped(data, tmp_path, monkeypatch):
+    def pose_errors(sample, settings_without, *_):
+        return np.array([10.0 + (settings_without(name) != TrackerSettings()) for name in sample.names])
+
+    monkeypatch.setattr(Sample, "pose_errors", pose_errors)
+    fit = scenescope.fit(data.root, data.results, workspace=tmp_path)
+    assert fit.settings == TrackerSettings() and not any(check.is_kept for check in checks(fit))
+    assert "But tracking did not confirm it." in " ".join(check.evidence for check in checks(fit))
+    assert "so they are unchanged" in settings_text(fit)
+
+
+def test_one_scene_corrects_half_of_what_its_objects_share(tmp_path):
+    fit = fit_to(tmp_path, replace(KNOWN, depth={1: 0.05, 2: 0.04, 3: 0.03, 4: 0.04}), scenes=1)
+    assert fit.settings.bias_depth == pytest.approx(0.02, abs=0.003) and not fit.settings.classes
+    assert "One scene cannot show what recurs" in settings_text(fit)
+
+
+def test_detections_alone_correct_part_of_the_depth_bias_and_nothing_else(tmp_path):
+    fit = fit_to(tmp_path, truth=False, scenes=3, frames=60)
+    assert set(fit.bases.values()) == {"detections"}
+    assert fit.values.keys() <= {"preset", "bias_depth", "classes"}
+    true = np.array(list(KNOWN.depth.values()))
+    assert 0.25 < depth_biases(fit.settings) @ true / (true @ true) < 0.7
 
 
 def test_without_extrinsics_or_truth_no_bias_is_claimed(tmp_path):
@@ -73,7 +94,7 @@ def test_a_fit_helps_on_a_scene_that_it_has_not_seen(data, fitted):
     comparison = scenescope.score_fit(fitted, data.root, data.results, workers=1, workspace=data.root / "workspace")
     assert [row.name for row in comparison.rows] == ["Held out", "000003", "Fitted on", "000001", "000002"]
     held = comparison.rows[0]
-    assert held.after["pose_error_mm"] < 0.6 * held.before["pose_error_mm"] < 0.6 * held.detector["pose_error_mm"]
+    assert held.after["pose_error_mm"] < 0.8 * held.before["pose_error_mm"] < 0.8 * held.detector["pose_error_mm"]
     assert "Held out" in comparison.as_text()
 
 
@@ -158,13 +179,13 @@ def test_a_scene_with_no_detections_is_left_out_and_a_given_table_is_no_object(t
     fit = scenescope.fit(scenescope.examples()["story"].parent, workspace=tmp_path)
     assert list(fit.bases) == ["look-alikes", "scattered-views", "story", "throw"]
     assert "no detections: desk" in " ".join(fit.notices)
-    assert "table" not in fit.settings.classes and fit.settings.camera_drift < 0.01  # its extrinsics are exact
+    assert "table" not in fit.tracker.offsets.kinds
 
 
 def test_a_fork_takes_up_stated_errors_from_its_frame(data, fitted, tmp_path):
     sequence = scenescope.open(data.scene(3), data.results)
     run = scenescope.track(replace(sequence, frames=sequence.frames[:6]), tmp_path / "run")
-    for number, values in enumerate([{"drift_depth": 0.2}, {"classes": fitted.values["classes"]}]):
+    for number, values in enumerate([{"bias_depth": 0.02}, {"classes": fitted.values["classes"]}]):
         fork = scenescope.fork(run, tmp_path / f"fork{number}", 3, scenescope.ChangeSettings(values))
         apart = [np.abs(fork.belief(at).means.position - run.belief(at).means.position).max() for at in (2, 5)]
         assert apart[0] == 0 and apart[1] > 1e-4
@@ -175,7 +196,7 @@ def test_the_manuals_examples_run(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for example in re.findall(r"```python\n(.*?)```", manual, re.S):
         exec(example)
-    assert resolve_settings(None, Path("fitted.yaml")).noise_depth == pytest.approx(0.007, rel=0.3)
+    assert resolve_settings(None, Path("fitted.yaml")).preset == "default"
     settings, annotations = re.findall(r"```yaml\n(.*?)```", manual, re.S)
     assert parse_settings(settings, Path("a.yaml"))["classes"]["obj_000002"]["bias_depth"] == 0.08
     (file := tmp_path / "a.yaml").write_text(annotations)

@@ -1,4 +1,4 @@
-"""The fit's mathematics, against dense linear algebra, SciPy and closed forms."""
+"""The fit's mathematics, against SciPy and closed forms."""
 
 import numpy as np
 import pytest
@@ -8,7 +8,7 @@ from scipy.spatial.transform import Rotation
 from sgcore.geometry import quaternion
 from sgcore.geometry.pose import Pose
 from sgcore.learning import ascent
-from sgcore.learning.residuals import Mixture, contour
+from sgcore.learning.residuals import Student, contour
 from sgcore.model import densities
 from sgcore.models.tracker.fitting.errors import detection_errors
 from sgcore.models.tracker.known_bias import with_errors
@@ -50,6 +50,13 @@ def test_errors_and_displacement_are_inverses():
     assert detection_errors(poses, with_errors(poses, errors)) == pytest.approx(errors, abs=1e-6)
 
 
+def test_the_residuals_density_is_scipys_student_t():
+    errors = stats.t.rvs(4, scale=0.02, size=2000, random_state=5)
+    fitted = Student.fitted(errors[:, None], tail=4)
+    assert fitted.scale == pytest.approx(stats.t.fit(errors, fdf=4, floc=0)[2], rel=0.01)
+    assert fitted.density(errors) == pytest.approx(stats.t.pdf(errors, 4, scale=fitted.scale))
+
+
 def test_a_contour_holds_its_share():
-    x, y = contour(Mixture.normal(2.0), Mixture.normal(0.5), 0.95)
+    x, y = contour(Student(2.0), Student(0.5), 0.95)
     assert np.hypot(x / 2, y / 0.5) == pytest.approx(np.full(len(x), stats.chi.ppf(0.95, 2)), rel=0.02)
