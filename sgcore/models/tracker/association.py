@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from sgcore.arrays import Bools, Floats
+from sgcore.models.tracker.constants import PRIOR_DETECTIONS
 from sgcore.models.tracker.hypotheses import Hypotheses
 from sgcore.models.tracker.likelihood import Likelihood
 from sgcore.models.tracker.settings import TrackerSettings
@@ -107,7 +108,7 @@ def _p_repeat(hypotheses: Hypotheses, rows: Rows, epsilon: Floats, settings: Tra
     As in Pólya's urn, that grows with how often it has been. So n detections are odds of n to the power of `vote`.
     """
     in_run = epsilon + (1 - epsilon) * hypotheses.recency[:, None]
-    return in_run**rows.worth * (1 + rows.worth / hypotheses.support[:, None]) ** -settings.vote
+    return in_run**rows.worth * (1 + rows.worth / np.maximum(hypotheses.support[:, None], 1)) ** -settings.vote
 
 
 def _persistent(hypotheses: Hypotheses, again: Floats, in_line: Floats, erratic: Floats, worth: Floats) -> Floats:
@@ -122,10 +123,13 @@ def _persistent(hypotheses: Hypotheses, again: Floats, in_line: Floats, erratic:
         return (hypotheses.total(values)[track] - values).clip(0)
 
     at_rest = (3 * hypotheses.at_rest[:, None]).clip(max=1)
-    alike = at_rest * of_others(at_rest * again) + (1 - at_rest) * of_others(again)
+    moving = (3 - 3 * hypotheses.at_rest[:, None]).clip(max=1)
+    # A moving hypothesis that goes without detections soon knows no more than a new one would.
+    coasting = np.exp(-hypotheses.ignored[:, None] / (2 * PRIOR_DETECTIONS))
+    alike = at_rest * of_others(at_rest * again) + (1 - at_rest) * coasting * of_others(moving * again)
     recent = of_others(hypotheses.recency[:, None] * again)
     on_ray = in_line * np.maximum(alike, erratic[track, MOVES, None] * recent)
-    return np.maximum(on_ray, np.maximum(erratic[track, ASIDE, None], (1 - worth) ** 4) * recent)
+    return np.maximum.reduce([on_ray, erratic[track, ASIDE, None] * recent, (1 - worth) ** 4 * of_others(again)])
 
 
 def _availabilities(odds: Floats, fresh_shares: Floats, goes_first: Bools) -> Floats:

@@ -44,6 +44,7 @@ FALSE_TRACK_LOG_ODDS = 7.0  # the most that scores can say for or against a furt
 
 # Motion.
 TOGETHER = 0.9  # the probability that an object starts and stops shifting and turning at once
+STILL_SCENE = 1e-3  # how often things start to move in a still scene, against a lively one
 ONSET_SECONDS = 0.1  # a move begins with as much speed as its mode would gain in this time
 EXIT_RATE = 5.0  # 1/s, at which an object that has moved out of view is gone
 SEVERAL_DETECTIONS = 1.3  # good ones a frame, from which the camera's motion can be told from the objects'

@@ -56,7 +56,7 @@ def count_detections(
         misses=(1 - made).clip(0) * (run * tracks.misses + visibility),
         outliers=remembered * tracks.outliers + association.fresh,
         detections=remembered * tracks.detections + made,
-        moving=tracks.moving + seconds[:, None] * moving,
+        moving=tracks.moving + seconds[:, None] * moving * (moving > 0.5),
         age=tracks.age + seconds,
     )
     has_jumped = (state.presence > 0.5) & (hypotheses.support > 1)

@@ -78,8 +78,8 @@ class Likelihood:
         f[which, columns] = volumes * mix_densities(densities, mu[which])[0]
         pair = np.full(same_kind.shape, -1)
         pair[which, columns] = np.arange(len(which))
-        # Half of all outliers are near the object, in any attitude. The others are anywhere.
-        o = same_kind * (near + 1) / 2
+        # Half of all outliers are near some hypothesis of the track, in any attitude. The others are anywhere.
+        o = same_kind * (np.maximum.reduceat(near, hypotheses.starts)[track] + 1) / 2
         # A hypothesis that has grown vaguer than its outliers can no longer claim that they are in line with it.
         vagueness = (variances / scatter - 1)[:, :ALONG].sum(1, keepdims=True)
         in_line = 1 / (1 + (sideways / 2) ** 3 + vagueness**3)

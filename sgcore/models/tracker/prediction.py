@@ -8,8 +8,10 @@ from sgcore.arrays import Floats
 from sgcore.geometry.pose import Pose
 from sgcore.models.tracker import lasting, motion, noise, riding
 from sgcore.models.tracker.constants import EXIT_RATE, PRIOR_SECONDS
+from sgcore.models.tracker.hypotheses import Hypotheses
 from sgcore.models.tracker.settings import TrackerSettings
 from sgcore.models.tracker.state import Filtered
+from sgcore.models.tracker.tracks import Tracks
 
 SHORTEST_STEP = 1e-4  # seconds; two frames may share a timestamp
 
@@ -31,18 +33,8 @@ def predict(
         hypotheses = motion.predict(hypotheses, seconds, shares, tracks.diameters[hypotheses.track], settings)
         hypotheses, carriers = riding.ride(hypotheses, tracks, bearers, carriers, settings)
 
-        # A pose that was reported once may not last: the images may have nothing to do with each other.
-        chain = hypotheses.chain
-        fleeting = (
-            (chain + settings.p_fleeting)
-            / (chain + 1)
-            * ((chain + 0.1) / (chain + 3)) ** (hypotheses.support - 1).clip(0)
-        )
-        leaving = hypotheses.weight * np.minimum(p_jump + fleeting, 0.9)
-        # A jump may also lead back, so a pose that was often reported is never quite ruled out.
-        returning = settings.p_outlier * min(p_jump, 1) * hypotheses.support
-        returning /= hypotheses.total(hypotheses.support)[hypotheses.track]
-        weight = hypotheses.weight - leaving + returning
+        leaving = hypotheses.weight * np.minimum(p_jump + _p_gone(hypotheses, tracks, settings), 0.9)
+        weight = hypotheses.weight - leaving
         existence = tracks.existence * _survival(replace(state, hypotheses=hypotheses), seconds, settings)
         tracks = replace(tracks, jumped=tracks.jumped + hypotheses.total(leaving), existence=existence)
         hypotheses = replace(hypotheses, carried=hypotheses.weight, predicted=weight, weight=weight)
@@ -77,6 +69,19 @@ def _jump_rate(state: Filtered, settings: TrackerSettings) -> float:
     """How often an object in this scene is put elsewhere, per second."""
     jumps = settings.jump_rate * PRIOR_SECONDS + state.jumps
     return float(jumps / (PRIOR_SECONDS + state.tracks.score @ state.tracks.age))
+
+
+def _p_gone(hypotheses: Hypotheses, tracks: Tracks, settings: TrackerSettings) -> Floats:
+    """(H,) the probability, by its own history, that a hypothesis no longer holds."""
+    # A pose that was reported once may not last, and less so after a chain of such: the images may be unrelated.
+    chain, repeats = hypotheses.chain, np.maximum(hypotheses.support - 1, 0)
+    fleeting = (chain + settings.p_fleeting) / (chain + 1) * ((chain + 0.1) / (chain + 3)) ** repeats
+    # Outliers are no such chain, so only a hypothesis that is believed may hand its weight on.
+    fleeting *= np.minimum(hypotheses.weight / settings.p_outlier, 1)
+    # A run of rejected detections is evidence against it, once it is about as long as its support.
+    rejected = (hypotheses.ignored / (settings.memory + 3 * hypotheses.support)) ** 4
+    # Neither tells while the object goes undetected.
+    return (fleeting + rejected) * (1 - tracks.misses[hypotheses.track]).clip(0)
 
 
 def _survival(state: Filtered, seconds: float, settings: TrackerSettings) -> Floats:

@@ -33,6 +33,21 @@ def merge(hypotheses: Hypotheses, association: Association, scores: Floats, f: F
     return replace(hypotheses, weight=np.where(is_another, 0, weight))
 
 
+def revive(hypotheses: Hypotheses, association: Association, settings: TrackerSettings) -> Hypotheses:
+    """A pose that is reported again, instead of the best, is at least as likely as the counts of detections say.
+
+    That bounds the damage of any run of outliers that was once believed.
+    """
+    is_reported = (association.inlier * association.explains).max(1) > 0.5
+    is_back = is_reported & ~is_reported[hypotheses.best][hypotheses.track]
+    if not is_back.any():
+        return hypotheses
+    votes = hypotheses.support**settings.vote
+    others = (hypotheses.total(votes)[hypotheses.track] - votes).clip(1)
+    least = (is_back & (hypotheses.weight > 0)) * votes / others * hypotheses.weight[hypotheses.best][hypotheses.track]
+    return replace(hypotheses, weight=np.maximum(hypotheses.weight, least))
+
+
 def split(state: Filtered, was_at_rest: Floats, erratic: Floats, settings: TrackerSettings) -> Filtered:
     """Where an established hypothesis has just begun to move, an erratic detector may have wandered off instead.
 

@@ -153,7 +153,11 @@ class TrackerSettings:
         le=1e3,
     )
     camera_drift: float = setting(
-        0.01, "Camera drift", "First guess of how far extrinsics stray, as a share of the camera's travel.", ge=0, le=10
+        0.005,
+        "Camera drift",
+        "First guess of how far extrinsics stray, as a share of the camera's travel.",
+        ge=0,
+        le=10,
     )
 
     p_contact: float = setting(

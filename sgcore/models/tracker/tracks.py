@@ -10,7 +10,7 @@ import numpy as np
 from scipy.special import expit
 
 from sgcore.arrays import Bools, Floats, Ints
-from sgcore.models.tracker.constants import PRIOR_DETECTIONS, PRIOR_SECONDS
+from sgcore.models.tracker.constants import PRIOR_DETECTIONS, PRIOR_SECONDS, STILL_SCENE
 from sgcore.models.tracker.settings import TrackerSettings
 from sgcore.scene import Scene, SceneObject
 from sgcore.snapshot import CONFIRMED_FROM
@@ -93,9 +93,14 @@ class Tracks:
         return _geometry(self.objects).thicknesses
 
     def moving_share(self, settings: TrackerSettings) -> float:
-        """The share of the time that objects in this scene spend moving."""
-        moving = settings.p_moving * PRIOR_SECONDS + self.score @ self.moving.max(1, initial=0)
-        return float(moving / (PRIOR_SECONDS + self.score @ self.age))
+        """The share of the time that objects in this scene spend moving.
+
+        A scene is either lively or still, and each second without a move speaks for the second.
+        """
+        seconds = self.score @ self.age
+        p_lively = np.exp(-settings.p_moving * settings.stop_rate * seconds) + STILL_SCENE
+        moving = p_lively * settings.p_moving * PRIOR_SECONDS + self.score @ self.moving.max(1, initial=0)
+        return float(moving / (PRIOR_SECONDS + seconds))
 
     def moving_shares(self, settings: TrackerSettings) -> Floats:
         """(K, 2) the same of each track's position and rotation. It takes the scene's until it has its own."""

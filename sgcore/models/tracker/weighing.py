@@ -122,6 +122,7 @@ def _update_tracks(view: View, rows: Rows, settings: TrackerSettings) -> tuple[F
     state = learning.count_noise(state, rows, association, white, view.phi, settings)
     state = learning.count_detections(state, rows, association, view.visibility, view.run[prior.best], settings)
     state = replace(state, hypotheses=reduction.merge(state.hypotheses, association, state.tracks.score, likelihood.f))
+    state = replace(state, hypotheses=reduction.revive(state.hypotheses, association, settings))
     state = reduction.split(state, prior.at_rest, erratic[:, MOVES], settings)
 
     track, columns = _unexplained(view, rows, association)
