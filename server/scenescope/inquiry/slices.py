@@ -21,6 +21,7 @@ from sgcore.inference.held import MOST_CANDIDATES, HeldGraph
 from sgcore.inference.slices import Coordinate, Freedom, Held, slice_posterior
 from sgcore.inference.thesis_filter import ThesisModel
 from sgcore.models.tracker.explanations import HeldHypothesis
+from sgcore.models.tracker.model import TrackerModel
 from sgcore.scene import TABLE_NAME, WORLD_NAME, SceneObject
 from sgcore.snapshot import Snapshot
 
@@ -114,8 +115,9 @@ def _held(traveller: Traveller, at: At, snapshot: Snapshot, block: int, particle
         if at.move is not None:
             state = model.partway(stepper.state(at.index, stage - 1), state, at.move + 1)
         return HeldGraph(model, state, particle), "Held: every other pose and contact, and the particle's past."
+    assert isinstance(model, TrackerModel)
     note = "Held: its hypothesis, and the rest of its pose. The camera and the other objects are summed out."
-    return HeldHypothesis.of(state, snapshot, block, particle), note
+    return HeldHypothesis.of(state, model.settings, snapshot, block, particle), note
 
 
 def _check(held: Held, freed: list[Freedom]) -> None:

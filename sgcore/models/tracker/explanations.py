@@ -11,8 +11,9 @@ from sgcore.geometry.graph import WORLD
 from sgcore.geometry.pose import Pose
 from sgcore.inference.contacts import Support
 from sgcore.models.tracker.contacts import CONTACT_TERMS, Contacts
-from sgcore.models.tracker.display import unsettled_gaussians
+from sgcore.models.tracker.display import _gaussians
 from sgcore.models.tracker.model import TrackerModel
+from sgcore.models.tracker.settings import TrackerSettings
 from sgcore.models.tracker.stages import Particles, TrackerState, parent_names
 from sgcore.models.tracker.state import Filtered
 from sgcore.models.tracker.supports import TABLE
@@ -128,7 +129,9 @@ class HeldHypothesis:
     ways: int = 1
 
     @staticmethod
-    def of(state: TrackerState, snapshot: Snapshot, track: int, particle: int) -> "HeldHypothesis":
+    def of(
+        state: TrackerState, settings: TrackerSettings, snapshot: Snapshot, track: int, particle: int
+    ) -> "HeldHypothesis":
         """For a particle of a track's block, in the snapshot of a frame that the detector was run on."""
         filtered, contacts, block = state.filtered, state.contacts, snapshot.blocks[track]
         assert filtered is not None and block.parents is not None and block.covariances is not None
@@ -147,15 +150,17 @@ class HeldHypothesis:
         if particle == len(hypotheses):  # it stands for a pose that was never reported, of which contacts say nothing
             return replace(held, settled={parent: (0.0, shown)})
 
-        hypothesis = hypotheses[particle]
-        poses, covariances = unsettled_gaussians(filtered)
-        unsettled = PoseGaussian(poses[hypothesis], covariances[hypothesis], spin_axis).transform(T_world_scene)
-        settled = {}
-        for candidate in np.flatnonzero(contacts.hypothesis == hypothesis).tolist():
-            below = len(filtered.tracks) if contacts.parent[candidate] == TABLE else int(contacts.parent[candidate])
-            gaussian = PoseGaussian(contacts.poses[candidate], contacts.covariances[candidate], spin_axis)
-            settled[below] = float(contacts.terms[candidate].sum()), gaussian.transform(T_world_scene)
-        return replace(held, unsettled=unsettled, settled=settled)
+        def as_shown(particles: Particles) -> list[PoseGaussian]:
+            poses, covariances = _gaussians(state, filtered, particles, settings)
+            gaussians = (PoseGaussian(poses[row], each, spin_axis) for row, each in enumerate(covariances))
+            return [gaussian.transform(T_world_scene) for gaussian in gaussians]
+
+        rows = np.flatnonzero(contacts.hypothesis == hypotheses[particle])
+        candidates = Particles(contacts.hypothesis[rows], contacts.parent[rows], contacts.terms[rows], rows)
+        parents = np.where(candidates.parent == TABLE, len(filtered.tracks), candidates.parent).tolist()
+        weighed = zip(candidates.terms.sum(1).tolist(), as_shown(candidates), strict=True)
+        unsettled = as_shown(candidates._replace(candidate=None))[0]
+        return replace(held, unsettled=unsettled, settled=dict(zip(parents, weighed, strict=True)))
 
     def candidates(self, child: int) -> Ints:
         return np.array(sorted(self.settled), int)
