@@ -3,7 +3,7 @@
 import math
 
 import numpy as np
-from scipy.special import wrightomega
+import scipy
 
 from sgcore.arrays import Floats
 
@@ -31,4 +31,4 @@ def likeliest_variance(squares: Floats, count: Floats, median: Floats, spread: f
     """
     scale = 2 * np.square(spread)
     pull = count * scale
-    return median * np.exp(wrightomega(np.log(squares * scale / median + 1e-300) + pull) - pull)
+    return median * np.exp(scipy.special.wrightomega(np.log(squares * scale / median + 1e-300) + pull) - pull)

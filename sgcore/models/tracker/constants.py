@@ -9,6 +9,7 @@ VERSION = 2
 
 # Budgets.
 AGILITIES = 5  # rungs of the ladder: about a factor of 7 apart
+MOST_TRACKS = 400  # tentative ones included; further rows stay unassigned
 NEAREST_DETECTIONS = 3  # that a hypothesis is compared with in full
 SHARED_FACTORS = 16  # kept beyond the camera's own; as many again may pile up between compressions
 RESCALE_BEYOND = 2.0  # a prior variance that has changed by a smaller factor can wait
@@ -35,8 +36,10 @@ RUN_SECONDS = 10.0  # how long a run of outliers or misses lasts, from one viewp
 LEAST_NOISE = 0.002  # of its first guess: identical detections must leave a positive variance
 NOISE_GROWTH = 0.15  # the spread of the prior above the first guess, where motion is the likelier cause
 MOST_SQUARE = 2.5  # of its variance, that one drift or bias counts for
+UNSEEN_ERROR = 1.7  # of a systematic detector, the error that no viewpoint shows, against the error that is modelled
 BIAS_POWER = 0.6  # a detector with half the noise has 2^−0.6 of the sideways and rotational bias
 SIZE_JUDGED_NOISE = 0.003  # depth noise from which depth is fully biased, since it was judged by apparent size
+DEPTH_OUTLIERS = 0.02  # the share of outliers that are wrong in distance alone
 LEAST_SCORE = 0.05  # as a share of the best
 OUT_OF_VIEW = 0.05  # the chance of a detection beyond the field of view so far, against one within it
 ERRATIC_ODDS = 100.0  # that an erratic detector has wandered off, against that a thing has begun to move

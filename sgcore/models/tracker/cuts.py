@@ -6,7 +6,7 @@ One detection that fits nothing is probably an outlier. If every object's fits n
 from dataclasses import replace
 
 import numpy as np
-from scipy.special import expit
+import scipy
 
 from sgcore.arrays import Floats
 from sgcore.models.tracker.constants import PRIOR_CUTS
@@ -37,7 +37,7 @@ def allow_for_cut(
     log_odds -= against.sum()
     if log_odds < 0:
         return state
-    kept = float(expit(-min(log_odds, 30)))
+    kept = float(scipy.special.expit(-min(log_odds, 30)))
     return replace(
         state,
         hypotheses=replace(hypotheses, weight=kept * hypotheses.weight),

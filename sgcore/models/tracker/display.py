@@ -3,14 +3,14 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy.special import logit
+import scipy
 
 from sgcore.arrays import Floats, Ints
 from sgcore.geometry import pose_error
 from sgcore.geometry.pose import Pose
 from sgcore.geometry.shape import FACE_NAMES, FACE_NORMALS
 from sgcore.models.tracker import noise
-from sgcore.models.tracker.constants import LEAST_WEIGHT
+from sgcore.models.tracker.constants import LEAST_WEIGHT, UNSEEN_ERROR
 from sgcore.models.tracker.contacts import CONTACT_TERMS
 from sgcore.models.tracker.hypotheses import OFFSET, POSITION, RATE, ROTATION, displace
 from sgcore.models.tracker.motion import coasting_seconds
@@ -40,7 +40,7 @@ def snapshot(state: TrackerState, scene: Scene, settings: TrackerSettings) -> Sn
         return Snapshot((), (), state.given or Pose.identity(), verdicts)
     tracks, particles = filtered.tracks, Particles.of(state)
     plane = state.contacts.plane if state.contacts else state.settled.plane
-    poses, covariances = _gaussians(state, filtered, particles, settings)
+    poses, covariances = shown_gaussians(state, filtered, particles, settings)
     terms, ancestors = _terms(filtered, particles), _ancestors(state, filtered, particles)
     track = filtered.hypotheses.track[particles.hypothesis]
 
@@ -56,7 +56,7 @@ def snapshot(state: TrackerState, scene: Scene, settings: TrackerSettings) -> Sn
 
     terms, covariances, ancestors, poses = terms[rows], covariances[rows], ancestors[rows], poses[rows]
     terms[is_lost] = 0
-    terms[is_lost, -1] = logit(p_unreported[lost]) + log_totals[lost]
+    terms[is_lost, -1] = scipy.special.logit(p_unreported[lost]) + log_totals[lost]
     covariances[is_lost] = np.eye(6)
     diagonal(covariances)[is_lost, :3] = np.square(tracks.diameters[lost, None] / 2)
     faces = _faces(filtered, particles, plane)[:, rows]
@@ -99,7 +99,7 @@ def snapshot(state: TrackerState, scene: Scene, settings: TrackerSettings) -> Sn
     return replace(found, objects=(*tracks.objects, table), blocks=tuple(blocks), existence=np.append(tracks.score, 1))
 
 
-def _gaussians(
+def shown_gaussians(
     state: TrackerState, filtered: Filtered, particles: Particles, settings: TrackerSettings
 ) -> tuple[Pose, Floats]:
     """The particles' (N,) poses in the scene and (N, 6, 6) covariances, with none about an axis of symmetry."""
@@ -113,6 +113,7 @@ def _gaussians(
         seconds, x = coasting_seconds(state.idle_seconds, settings), hypotheses.estimate[which]
         poses = displace(poses, seconds * x.m[..., RATE])
         diagonal(covariances)[:] += seconds**2 * x.variances()[..., RATE].reshape(-1, 6)
+    covariances *= _widening(filtered, settings) ** 2
     _, unlearned = noise.common_bias(filtered.pooled, filtered.camera.given is not None, settings)
     covariances[:, :3, :3] += unlearned * outer(poses.position.T - filtered.camera.origin)
     spin_axes = filtered.tracks.spin_axes[hypotheses.track[which]]
@@ -121,6 +122,16 @@ def _gaussians(
         without = np.eye(6) - outer(spins)
         covariances = without @ covariances @ without
     return poses, covariances
+
+
+def _widening(filtered: Filtered, settings: TrackerSettings) -> float:
+    """The factor on every deviation, for errors that the model has no term for.
+
+    A detector whose errors are seen to change with the viewpoint, or which is often refuted, also has errors that
+    stay the same from every side. Those cannot be measured, so they are taken to be in proportion.
+    """
+    erratic = min(2 * filtered.detector.refuted_share(settings) / settings.erratic - 0.5, 1)
+    return 1 + UNSEEN_ERROR * max(noise.systematic_share(filtered.evidence, filtered.pooled), erratic / 2)
 
 
 def unsettled_gaussians(filtered: Filtered) -> tuple[Pose, Floats]:

@@ -11,7 +11,7 @@ from sgcore.geometry.graph import WORLD
 from sgcore.geometry.pose import Pose
 from sgcore.inference.contacts import Support
 from sgcore.models.tracker.contacts import CONTACT_TERMS, Contacts
-from sgcore.models.tracker.display import _gaussians
+from sgcore.models.tracker.display import shown_gaussians
 from sgcore.models.tracker.model import TrackerModel
 from sgcore.models.tracker.settings import TrackerSettings
 from sgcore.models.tracker.stages import Particles, TrackerState, parent_names
@@ -151,7 +151,7 @@ class HeldHypothesis:
             return replace(held, settled={parent: (0.0, shown)})
 
         def as_shown(particles: Particles) -> list[PoseGaussian]:
-            poses, covariances = _gaussians(state, filtered, particles, settings)
+            poses, covariances = shown_gaussians(state, filtered, particles, settings)
             gaussians = (PoseGaussian(poses[row], each, spin_axis) for row, each in enumerate(covariances))
             return [gaussian.transform(T_world_scene) for gaussian in gaussians]
 

@@ -7,8 +7,8 @@ import numpy as np
 from sgcore.arrays import Floats, Ints
 from sgcore.geometry.pose import Pose
 from sgcore.models.tracker.camera import Camera
-from sgcore.models.tracker.constants import NEAREST_DETECTIONS, POSITION_VOLUME, ROTATION_VOLUME
-from sgcore.models.tracker.hypotheses import POSITION, ROTATION, Hypotheses
+from sgcore.models.tracker.constants import DEPTH_OUTLIERS, NEAREST_DETECTIONS, POSITION_VOLUME, ROTATION_VOLUME
+from sgcore.models.tracker.hypotheses import AT_REST, POSITION, ROTATION, Hypotheses
 from sgcore.models.tracker.measurement import Measurement, Rays, nearest_symmetric, student_fit
 from sgcore.models.tracker.motion import mix_densities
 from sgcore.models.tracker.noise import ALONG
@@ -78,8 +78,14 @@ class Likelihood:
         f[which, columns] = volumes * mix_densities(densities, mu[which])[0]
         pair = np.full(same_kind.shape, -1)
         pair[which, columns] = np.arange(len(which))
-        # Half of all outliers are near some hypothesis of the track, in any attitude. The others are anywhere.
-        o = same_kind * (np.maximum.reduceat(near, hypotheses.starts)[track] + 1) / 2
+        # Some outliers are wrong in distance alone. Half of the others are near some hypothesis of the track, in any
+        # attitude, and the rest are anywhere.
+        S_far = S[:, POSITION, AT_REST].copy()
+        S_far[:, ALONG, ALONG] += settings.outlier_depth**2
+        far, _ = student_fit(innovation[:, POSITION, AT_REST], S_far, settings.tail)
+        outliers = (1 - DEPTH_OUTLIERS) * (near + 1) / 2
+        outliers[which, columns] += DEPTH_OUTLIERS * volumes * far * densities[:, ROTATION, AT_REST]
+        o = same_kind * np.maximum.reduceat(outliers, hypotheses.starts)[track]
         # A hypothesis that has grown vaguer than its outliers can no longer claim that they are in line with it.
         vagueness = (variances / scatter - 1)[:, :ALONG].sum(1, keepdims=True)
         in_line = 1 / (1 + (sideways / 2) ** 3 + vagueness**3)

@@ -11,7 +11,14 @@ Evidence is an array (..., 2, 3, 3): SQUARES and COUNT, by component, by group.
 import numpy as np
 
 from sgcore.arrays import Floats
-from sgcore.models.tracker.constants import BIAS_POWER, LEAST_NOISE, MOST_SQUARE, NOISE_GROWTH, SIZE_JUDGED_NOISE
+from sgcore.models.tracker.constants import (
+    BIAS_POWER,
+    LEAST_NOISE,
+    MOST_SQUARE,
+    NOISE_GROWTH,
+    PRIOR_DETECTIONS,
+    SIZE_JUDGED_NOISE,
+)
 from sgcore.models.tracker.settings import TrackerSettings
 from sgcore.probability.scales import likeliest_variance
 
@@ -37,7 +44,7 @@ def of_detector(evidence: Floats, settings: TrackerSettings) -> Floats:
     guesses = np.array(
         [settings.drift_ratio**2 * np.minimum(white, guess), _bias_guess(white, guess, evidence, settings)]
     )
-    lasting = likeliest_variance(squares[DRIFTING:], count[DRIFTING:], guesses, settings.spread / 2)
+    lasting = likeliest_variance(squares[DRIFTING:], count[DRIFTING:], guesses, settings.object_spread)
     return np.vstack([white, np.minimum(lasting, settings.most_growth**2 * guesses)])
 
 
@@ -60,6 +67,13 @@ def common_bias(pooled: Floats, has_extrinsics: bool, settings: TrackerSettings)
     """
     variance = float(settings.common_ratio**2 * pooled[BIASED, DEPTH])
     return (variance, 0.0) if has_extrinsics else (LEAST_NOISE * variance, variance)
+
+
+def systematic_share(evidence: Floats, pooled: Floats) -> float:
+    """From 0 to 1, by how large a detector's biases have been *seen* to be, against its white noise."""
+    squares, count = evidence[:, BIASED, [SIDEWAYS, TURNING]]
+    ratio = (squares / pooled[WHITE, [SIDEWAYS, TURNING]]).sum() / (count.sum() + PRIOR_DETECTIONS)
+    return float(min(ratio / MOST_SQUARE, 1))
 
 
 def lasting_priors(variances: Floats) -> Floats:

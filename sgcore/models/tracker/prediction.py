@@ -35,7 +35,9 @@ def predict(
 
         leaving = hypotheses.weight * np.minimum(p_jump + _p_gone(hypotheses, tracks, settings), 0.9)
         weight = hypotheses.weight - leaving
-        existence = tracks.existence * _survival(replace(state, hypotheses=hypotheses), seconds, settings)
+        survival = _survival(replace(state, hypotheses=hypotheses), seconds, settings)
+        survival[list(bearers)] = survival[list(bearers.values())]  # what is carried leaves with its bearer
+        existence = tracks.existence * survival
         tracks = replace(tracks, jumped=tracks.jumped + hypotheses.total(leaving), existence=existence)
         hypotheses = replace(hypotheses, carried=hypotheses.weight, predicted=weight, weight=weight)
     return replace(
@@ -56,8 +58,7 @@ def predict(
 
 def _with_learned_noise(state: Filtered, settings: TrackerSettings) -> Filtered:
     tracks, hypotheses, camera = state.tracks, state.hypotheses, state.camera
-    present = (tracks.score @ tracks.present.reshape(-1, 18)).reshape(2, 3, 3)
-    pooled = noise.of_detector(state.detector.evidence + present, settings)
+    pooled = noise.of_detector(state.evidence, settings)
     variances = noise.of_tracks(pooled, tracks.evidence + tracks.present, settings)
     wanted = noise.lasting_priors(variances)[hypotheses.track]
     common, _ = noise.common_bias(pooled, camera.given is not None, settings)

@@ -6,7 +6,7 @@ Detectors scale their scores as they please, so a score is taken as a share of t
 from dataclasses import dataclass, field, replace
 
 import numpy as np
-from scipy.special import expit
+import scipy
 
 from sgcore.arrays import Floats
 from sgcore.models.tracker.constants import LEAST_SCORE, PRIOR_DETECTIONS
@@ -41,7 +41,7 @@ class Scores:
         good, bad = self.counts
         usual = (good @ _PRIOR_LOG_ODDS + _USUAL_LOG_ODDS) / (good.sum() + 1)
         log_odds = np.log((good.sum() + PRIOR_DETECTIONS - 1) / (bad.sum() + 1))
-        expected = expit(log_odds + np.minimum(_PRIOR_LOG_ODDS - usual, 1))
+        expected = scipy.special.expit(log_odds + np.minimum(_PRIOR_LOG_ODDS - usual, 1))
         # Each bin's prior is worth one detection of the rarer sort.
         strength = 1 / np.minimum(expected, 1 - expected).clip(0.02)
         log_ratios = np.log((good + strength * expected) / (bad + strength * (1 - expected))) - log_odds

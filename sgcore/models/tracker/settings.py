@@ -78,7 +78,7 @@ class TrackerSettings:
         1.0, "Common bias", "The same for all objects together, as a multiple of that.", ge=1e-3, le=100
     )
     sigma_bias_sideways: float = setting(
-        0.005, "Sideways bias", "First guess of the lasting error across the ray, per metre of distance.", ge=1e-6, le=1
+        0.003, "Sideways bias", "First guess of the lasting error across the ray, per metre of distance.", ge=1e-6, le=1
     )
     sigma_bias_rotation: float = setting(
         0.07, "Rotation bias", "First guess of the lasting error about each axis.", "rad", ge=1e-6, le=1

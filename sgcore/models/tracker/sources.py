@@ -39,7 +39,7 @@ class Detector:
         """(H,) which hypotheses are about where detections have been."""
         seen = (hypotheses.position - camera.origin) @ camera.axes
         margins = tracks.diameters[hypotheses.track, None] / 4
-        return (np.abs(seen[:, :2]) < self.field_of_view * seen[:, 2:] + margins).all(1)
+        return np.all(np.abs(seen[:, :2]) < self.field_of_view * seen[:, 2:] + margins, axis=1)
 
     def visibility(self, hypotheses: Hypotheses, tracks: Tracks, camera: Camera) -> Floats:
         """(K,) from OUT_OF_VIEW to 1."""
@@ -51,13 +51,17 @@ class Detector:
         usual = (self.redetected + PRIOR_DETECTIONS - 1) / (self.expected + PRIOR_DETECTIONS)
         return usual * visibility / (1 + tracks.misses)
 
+    def refuted_share(self, settings: TrackerSettings) -> float:
+        """The share of its detections that have proved wrong in hindsight."""
+        return (self.refuted + PRIOR_DETECTIONS * settings.p_outlier) / (self.assigned + 2 * PRIOR_DETECTIONS)
+
     def erratic(self, tracks: Tracks, settings: TrackerSettings) -> Floats:
         """(K, 2) e: the chance that a run of outliers MOVES about, or lies ASIDE, by how often there are outliers.
 
         A real jump to one side also begins as a fresh outlier, so only hindsight counts towards the second.
         """
         shares = np.empty((len(tracks), 2))
-        shares[:] = (self.refuted + PRIOR_DETECTIONS * settings.p_outlier) / (self.assigned + 2 * PRIOR_DETECTIONS)
+        shares[:] = self.refuted_share(settings)
         shares[:, MOVES] = np.maximum(shares[:, MOVES], tracks.outliers / (tracks.detections + PRIOR_DETECTIONS))
         return np.minimum(shares / settings.erratic, 1) ** 4
 

@@ -48,6 +48,11 @@ class Filtered:
         return self.tracks.score[self.hypotheses.track] * self.hypotheses.weight
 
     @property
+    def evidence(self) -> Floats:
+        """(2, 3, 3) of the detector's noise, with that of the drifts and biases that are still current."""
+        return self.detector.evidence + (self.tracks.score @ self.tracks.present.reshape(-1, 18)).reshape(2, 3, 3)
+
+    @property
     def camera_is_free(self) -> bool:
         """Whether the camera's own motion is inferred. One object's cannot be told from it, and is the object's."""
         has_several = self.detector.reported > SEVERAL_DETECTIONS * self.detector.frames

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
-from scipy.special import ndtr
+import scipy
 
 from sgcore.arrays import Floats
 from sgcore.geometry import quaternion
@@ -76,8 +76,8 @@ class TablePrior:
         moved = np.square(old.height_over(plane)) / TABLE_MEMORY, 2 * (1 - old.up @ plane.up) / TABLE_MEMORY
         known = replace(
             plane,
-            height_variance=min(TABLE_MEMORY * plane.height_variance, old.height_variance + moved[0]),
-            tilt_variance=min(TABLE_MEMORY * plane.tilt_variance, old.tilt_variance + abs(moved[1])),
+            height_variance=min(TABLE_MEMORY * plane.height_variance, old.height_variance + float(moved[0])),
+            tilt_variance=min(TABLE_MEMORY * plane.tilt_variance, old.tilt_variance + abs(float(moved[1]))),
         )
         return replace(self, known=known, tilt_trust=trust, height_trust=trust)
 
@@ -100,7 +100,7 @@ class TablePrior:
         known = self.known
         if known is None or self.height_trust == 1:
             return self
-        tilted = np.exp(min(known.up @ plane.up - 1, 0) / (TABLE_MEMORY * known.tilt_variance + 1e-9))
+        tilted = np.exp(np.minimum(known.up @ plane.up - 1, 0) / (TABLE_MEMORY * known.tilt_variance + 1e-9))
         raised = np.exp(
             -(known.height_over(plane) ** 2) / (2 * TABLE_MEMORY * (known.height_variance + plane.height_variance))
         )
@@ -145,7 +145,7 @@ def touching_odds(gaps: Floats, variances: Floats, headroom: float, settings: Tr
 
 def clear_odds(heights: Floats, variances: Floats) -> Floats:
     """The same of a height above the table for an object that is not on it, which is seldom beneath it."""
-    return ndtr(heights / np.sqrt(variances)) + P_BELOW
+    return scipy.special.ndtr(heights / np.sqrt(variances)) + P_BELOW
 
 
 def find_up(

@@ -7,7 +7,7 @@ from itertools import count
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit
+import scipy
 
 from sgcore.arrays import Bools, Floats, Ints
 from sgcore.models.tracker.constants import PRIOR_DETECTIONS, PRIOR_SECONDS, STILL_SCENE
@@ -65,7 +65,7 @@ class Tracks:
     @cached_property
     def score(self) -> Floats:
         """(K,) the probability that such an object is really there."""
-        return self.existence * expit(self.genuine)
+        return self.existence * scipy.special.expit(self.genuine)
 
     @property
     def is_confirmed(self) -> Bools:

@@ -7,6 +7,7 @@ import numpy as np
 from sgcore.arrays import Floats, Ints
 from sgcore.models.tracker import births, cuts, lasting, learning, noise, reduction, relocalisation, update
 from sgcore.models.tracker.association import Association
+from sgcore.models.tracker.constants import MOST_TRACKS
 from sgcore.models.tracker.likelihood import Likelihood
 from sgcore.models.tracker.settings import TrackerSettings
 from sgcore.models.tracker.sources import MOVES, Rows
@@ -59,7 +60,8 @@ def weigh(state: Filtered, found: Detections, scene: Scene, settings: TrackerSet
     else:
         association = Association.of_misses(state.hypotheses, state.tracks, rows, np.zeros(0))
 
-    columns = np.flatnonzero(association.newborn > settings.negligible)
+    likeliest = np.argsort(-association.newborn, kind="stable")[: MOST_TRACKS - len(state.tracks)]
+    columns = np.sort(likeliest[association.newborn[likeliest] > settings.negligible])
     owners, inliers = _verdicts(association, columns)
     state = births.add_tracks(state, rows, columns, association.newborn[columns], scene, settings)
     state, numbers = reduction.prune(state, settings)

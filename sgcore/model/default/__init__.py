@@ -1,1 +1,0 @@
-"""The model for real detectors; docs/model.md states it. Arrays here are particle-first, as `matmul` wants them."""
