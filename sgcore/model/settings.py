@@ -1,4 +1,4 @@
-"""How a setting is declared, and the thesis's settings: files, flags, schemas and the page's form all derive from these fields."""
+"""How a setting is declared, and the thesis's. Files, flags, schemas and the page's form derive from the fields."""
 
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeVar

@@ -16,7 +16,7 @@ from sgcore.probability.association import availabilities
 
 @dataclass(frozen=True, eq=False)
 class Association:
-    """The posterior of one frame's discrete variables. All but `existence` and `newborn` are given that the track exists."""
+    """The posterior of a frame's discrete variables. All but `existence` and `newborn` assume that the track exists."""
 
     existence: Floats  # (K,)
     made: Floats  # (K, D): that the track made the detection

@@ -9,7 +9,7 @@ VERSION = 2
 
 # Budgets.
 AGILITIES = 5  # rungs of the ladder: about a factor of 7 apart
-MOST_TRACKS = 400  # tentative ones included; further rows stay unassigned
+MOST_TRACKS = 250  # tentative ones included; further rows stay unassigned
 NEAREST_DETECTIONS = 3  # that a hypothesis is compared with in full
 SHARED_FACTORS = 16  # kept beyond the camera's own; as many again may pile up between compressions
 RESCALE_BEYOND = 2.0  # a prior variance that has changed by a smaller factor can wait
@@ -40,6 +40,7 @@ UNSEEN_ERROR = 1.7  # of a systematic detector, the error that no viewpoint show
 BIAS_POWER = 0.6  # a detector with half the noise has 2^−0.6 of the sideways and rotational bias
 SIZE_JUDGED_NOISE = 0.003  # depth noise from which depth is fully biased, since it was judged by apparent size
 DEPTH_OUTLIERS = 0.02  # the share of outliers that are wrong in distance alone
+MOST_DETECTED = 0.98  # of the frames: an object that has never been hidden may yet be
 LEAST_SCORE = 0.05  # as a share of the best
 OUT_OF_VIEW = 0.05  # the chance of a detection beyond the field of view so far, against one within it
 ERRATIC_ODDS = 100.0  # that an erratic detector has wandered off, against that a thing has begun to move

@@ -56,7 +56,7 @@ class Pairs:
 
     @staticmethod
     def of(state: Filtered, rows: Rows, p_detect: Floats, settings: TrackerSettings) -> "Pairs":
-        """The map is each hypothesis at rest. One that was often reported counts even if the last frames were against it."""
+        """The map is each hypothesis at rest. One that was often reported counts even if recent frames disagree."""
         hypotheses, tracks = state.hypotheses, state.tracks
         shares = hypotheses.support / hypotheses.total(hypotheses.support)[hypotheses.track]
         weight = (3 * hypotheses.weight * hypotheses.at_rest + shares) / 4 * tracks.score[hypotheses.track]
@@ -88,6 +88,8 @@ class Pairs:
 
 def is_worth_trying(state: Filtered, rows: Rows, likelihood: Likelihood) -> bool:
     """Whether this camera often jumps, or the predicted one leaves most of the trustworthy detections unexplained."""
+    if np.count_nonzero(rows.same_kind) > MOST_PROPOSAL_PAIRS:  # not even one camera could be weighed
+        return False
     explained = (state.presence * state.hypotheses.at_rest) @ (likelihood.f > 10 * likelihood.o)
     trust = rows.ratio / (1 + rows.ratio) * rows.same_kind.any(0)
     return state.camera.p_jump > 0.2 or bool(np.minimum(explained, 1) @ trust < trust.sum() / 2)

@@ -8,7 +8,7 @@ import numpy as np
 
 from sgcore.arrays import Bools, Floats
 from sgcore.models.tracker.camera import Camera
-from sgcore.models.tracker.constants import OUT_OF_VIEW, PRIOR_CLUTTER, PRIOR_DETECTIONS
+from sgcore.models.tracker.constants import MOST_DETECTED, OUT_OF_VIEW, PRIOR_CLUTTER, PRIOR_DETECTIONS
 from sgcore.models.tracker.hypotheses import Hypotheses
 from sgcore.models.tracker.scores import Scores
 from sgcore.models.tracker.settings import TrackerSettings
@@ -49,7 +49,7 @@ class Detector:
     def p_detect(self, tracks: Tracks, visibility: Floats) -> Floats:
         """(K,) p_D. Misses come in runs, and the longer one has lasted the likelier it is to go on."""
         usual = (self.redetected + PRIOR_DETECTIONS - 1) / (self.expected + PRIOR_DETECTIONS)
-        return usual * visibility / (1 + tracks.misses)
+        return min(usual, MOST_DETECTED) * visibility / (1 + tracks.misses)
 
     def refuted_share(self, settings: TrackerSettings) -> float:
         """The share of its detections that have proved wrong in hindsight."""

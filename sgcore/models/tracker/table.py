@@ -158,7 +158,7 @@ def find_up(
 ) -> tuple[Floats, float]:
     """Of the directions that level some face, the one that best levels all objects; and its variance.
 
-    `normals` are the (K, F, 3) outward normals of the objects' faces, and `variances` the (K,) variances of their tilts.
+    `normals` are the (K, F, 3) outward normals of the objects' faces, and `variances` those of their (K,) tilts.
     """
     if prior.known is not None and prior.tilt_trust == 1:
         return prior.known.up, prior.known.tilt_variance

@@ -27,8 +27,9 @@ def update(
 ) -> tuple[Hypotheses, Camera, Floats]:
     """Each hypothesis takes its likeliest detection, in so far as that is a good one.
 
-    `inlier` is the (H, D) probability of that, `worth` each detection's v, and `presence` the (H,) probability that a hypothesis is right and its
-    object there. Also returns the (H, 2, 3) evidence of the white noise, as SQUARES and COUNT by group.
+    `inlier` is the (H, D) probability of that, `worth` each detection's v, and `presence` the (H,) probability that a
+    hypothesis is right and its object there. Also returns the (H, 2, 3) evidence of the white noise, as SQUARES and
+    COUNT by group.
     """
     columns = inlier.argmax(1)
     pair = likelihood.pair[np.arange(len(hypotheses)), columns]

@@ -127,7 +127,7 @@ def _update_tracks(view: View, rows: Rows, settings: TrackerSettings) -> tuple[F
     state = replace(state, hypotheses=reduction.revive(state.hypotheses, association, settings))
     state = reduction.split(state, prior.at_rest, erratic[:, MOVES], settings)
 
-    track, columns = _unexplained(view, rows, association)
+    track, columns = _unexplained(view, rows, association, settings.particles)
     # A jump along the ray may be the detector's. So it is not counted towards their rate.
     source, unseen = prior.best[track], (view.state.tracks.lost + view.state.tracks.jumped)[track]
     jumps = np.array(
@@ -141,13 +141,16 @@ def _update_tracks(view: View, rows: Rows, settings: TrackerSettings) -> tuple[F
     return births.add_hypotheses(state, rows, track, columns, weight, jumps, settings), association
 
 
-def _unexplained(view: View, rows: Rows, association: Association) -> tuple[Ints, Ints]:
+def _unexplained(view: View, rows: Rows, association: Association, most: int) -> tuple[Ints, Ints]:
     """The tracks and detections of the pairs in which the detection may be the track's, but is no hypothesis's."""
     is_missed = association.made.sum(1, keepdims=True) < 0.5
     is_free = association.existence @ association.made + association.newborn < 0.5
     may_be_its = (association.made > 0.1) | (is_missed & is_free & (rows.same_kind > 0))
     is_explained = np.logical_or.reduceat(association.explains, view.state.hypotheses.starts)
-    track, columns = np.nonzero(may_be_its & (~is_explained | (association.elsewhere > association.good)))
+    is_new = may_be_its & (~is_explained | (association.elsewhere > association.good))
+    # A track keeps only its `most` likeliest hypotheses, so more would be pruned at once.
+    ranks = np.argsort(np.where(is_new, -association.elsewhere, 1), axis=1, kind="stable").argsort(1)
+    track, columns = np.nonzero(is_new & (ranks < most))
     return track, columns
 
 
