@@ -111,6 +111,6 @@ def test_an_unknown_row_is_refused_with_the_known_ones(shared):
 def test_a_split_shares_out_every_scene_of_a_row(shared):
     for row in accuracy.ycbv_rows(Suite.of_shared_data(shared)):
         for split in fit_accuracy.SPLITS:
-            first, second = (half["scenes"] for half in fit_accuracy.halves(row, split))
+            first, second = (half["scenes"] for half in fit_accuracy.split_folds(row, split)[0])
             assert first and second
             assert sorted(first + second, key=lambda entry: entry["scene"]) == row["scenes"]
