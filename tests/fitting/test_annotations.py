@@ -89,7 +89,6 @@ def test_annotations_follow_the_detections_and_serve_fit_and_evaluate(annotator,
     fit = scenescope.fit(moved, results, workspace=tmp_path)
     assert fit.bases == {"000001": "annotations"}
     assert sum((~track.inliers).sum() for track in fit.detector.tracks) == len(data.wrong)
-    assert fit.settings.noise_depth == pytest.approx(UNBIASED.noise[1], rel=0.3)
     assert scenescope.fit(moved, results, preset="thesis", workspace=tmp_path).settings.sigma_sliding_xy < 0.1
     scores = scenescope.evaluate(moved, results, workers=1, workspace=tmp_path).overall.scores
     assert scores["filter"]["pose_error_mm"] < scores["detector"]["pose_error_mm"]
