@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
+import scipy
 
 from sgcore.arrays import Bools, Floats, Ints
 from sgcore.geometry import pose_error, quaternion
@@ -178,7 +178,7 @@ def _match(causal: Estimate, backward: Estimate) -> tuple[Ints, Ints]:
     is_only = confirmed & (confirmed.sum(0) == 1) & (confirmed.sum(1, keepdims=True) == 1)
     may_match = same_kind & ((distances < _SAME_PLACE) | same_row | is_only)
     affinity = may_match * (1 / (1 + distances / _SAME_PLACE) + same_row + confirmed)
-    ours, theirs = linear_sum_assignment(affinity, maximize=True)
+    ours, theirs = scipy.optimize.linear_sum_assignment(affinity, maximize=True)
     return ours[may_match[ours, theirs]], theirs[may_match[ours, theirs]]
 
 

@@ -6,7 +6,7 @@ from itertools import accumulate
 from pathlib import Path
 
 import numpy as np
-from scipy.special import ndtr
+import scipy
 
 from scenescope.formats.rows import PoseRows
 from scenescope.formats.scene_schema import DetectorKeys
@@ -107,7 +107,7 @@ def _detect_object(
         return np.array([list(accumulate(row, lambda last, step: memory * last + step)) for row in steps.tolist()])
 
     def runs(share: Floats) -> Floats:
-        return (ndtr(wandering(1, _RUN_SECONDS)[0]) < share).astype(float)
+        return (scipy.special.ndtr(wandering(1, _RUN_SECONDS)[0]) < share).astype(float)
 
     outlier, flipped = runs(keys.outliers * (1 + 12 * hidden**2)), runs(keys.flips * (1 + 6 * hidden))
     found = 1 - runs(keys.misses + np.clip((hidden - 0.3) / 0.6, 0, 1))
