@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from sgcore.arrays import Bools, Floats
-from sgcore.models.tracker.constants import PRIOR_DETECTIONS
+from sgcore.models.tracker.constants import GATE_POWER, LIKELY_ENOUGH, PATIENCE, PRIOR_DETECTIONS
 from sgcore.models.tracker.hypotheses import Hypotheses
 from sgcore.models.tracker.likelihood import Likelihood
 from sgcore.models.tracker.settings import TrackerSettings
@@ -46,20 +46,21 @@ class Association:
         epsilon = tracks.p_outlier(settings)[:, None]
         p_good = (1 - epsilon) * rows.ratio
         good = p_good[track] * likelihood.f
-        fresh = epsilon[track] * likelihood.o
+        fresh = _p_outlier_in_run(hypotheses, epsilon[track]) * likelihood.o
         again = good * _p_repeat(hypotheses, rows, epsilon[track], settings)
         bad = fresh + _persistent(hypotheses, again, likelihood.in_line, erratic, rows.worth)
 
         # To a pose that was never reported, the best hypothesis is one more persistent outlier.
         lost, jumped = tracks.lost[:, None], tracks.jumped[:, None]
+        if_jumped = epsilon * likelihood.o[best]
         if_lost = bad[best] + again[best]
         elsewhere = (lost + jumped) * p_good * likelihood.o[best]
-        as_fresh = hypotheses.total(w * fresh) + (lost + jumped) * fresh[best]
-        density = hypotheses.total(w * (good + bad)) + lost * if_lost + jumped * fresh[best] + elsewhere
+        as_fresh = hypotheses.total(w * fresh) + (lost + jumped) * if_jumped
+        density = hypotheses.total(w * (good + bad)) + lost * if_lost + jumped * if_jumped + elsewhere
 
         r, unassigned, p_miss = tracks.existence, rows.birth + rows.clutter, 1 - p_detect
         odds = (r * p_detect / (1 - r * p_detect))[:, None] * density / unassigned
-        goes_first = tracks.is_confirmed | np.isinf(tracks.genuine)
+        goes_first = tracks.is_confirmed | tracks.is_declared
         a = p_detect[:, None] * _availabilities(odds, as_fresh / (density + 1e-300), goes_first) / unassigned
 
         total = p_miss + np.vecdot(a, density)
@@ -73,7 +74,7 @@ class Association:
             elsewhere=share * elsewhere,
             fresh=np.vecdot(share, as_fresh),
             lost=tracks.lost * (p_miss + np.vecdot(a, if_lost)) / total,
-            jumped=tracks.jumped * (p_miss + np.vecdot(a, fresh[best])) / total,
+            jumped=tracks.jumped * (p_miss + np.vecdot(a, if_jumped)) / total,
             weight=hypotheses.weight * each / total[track],
             inlier=a[track] * good / each[:, None],
             explains=good > fresh,
@@ -102,6 +103,13 @@ class Association:
         )
 
 
+def _p_outlier_in_run(hypotheses: Hypotheses, epsilon: Floats) -> Floats:
+    """(H, 1) ε if a hypothesis is right. Outliers come in runs, so a long one says little against a pose at rest."""
+    in_run = hypotheses.ignored / (hypotheses.ignored + PATIENCE)
+    established = hypotheses.at_rest * hypotheses.support / (hypotheses.support + PRIOR_DETECTIONS)
+    return epsilon + (1 - epsilon) * (in_run * established)[:, None]
+
+
 def _p_repeat(hypotheses: Hypotheses, rows: Rows, epsilon: Floats, settings: TrackerSettings) -> Floats:
     """(H, D) ρ: how likely a wrong hypothesis is to be reported again, against a right one.
 
@@ -122,14 +130,16 @@ def _persistent(hypotheses: Hypotheses, again: Floats, in_line: Floats, erratic:
     def of_others(values: Floats) -> Floats:
         return (hypotheses.total(values)[track] - values).clip(0)
 
-    at_rest = (3 * hypotheses.at_rest[:, None]).clip(max=1)
-    moving = (3 - 3 * hypotheses.at_rest[:, None]).clip(max=1)
-    # A moving hypothesis that goes without detections soon knows no more than a new one would.
-    coasting = np.exp(-hypotheses.ignored[:, None] / (2 * PRIOR_DETECTIONS))
-    alike = at_rest * of_others(at_rest * again) + (1 - at_rest) * coasting * of_others(moving * again)
+    at_rest = (hypotheses.at_rest[:, None] / LIKELY_ENOUGH).clip(max=1)
+    moving = ((1 - hypotheses.at_rest[:, None]) / LIKELY_ENOUGH).clip(max=1)
+    alike = at_rest * of_others(at_rest * again) + (1 - at_rest) * of_others(moving * again)
     recent = of_others(hypotheses.recency[:, None] * again)
     on_ray = in_line * np.maximum(alike, erratic[track, MOVES, None] * recent)
-    return np.maximum.reduce([on_ray, erratic[track, ASIDE, None] * recent, (1 - worth) ** 4 * of_others(again)])
+    aside = erratic[track, ASIDE, None] * recent
+    poorly_scored = (1 - worth) ** GATE_POWER * of_others(again)
+    # A moving hypothesis that goes without detections soon knows no more than a new one would.
+    trust = np.maximum(at_rest, np.exp(-hypotheses.ignored[:, None] / PATIENCE))
+    return trust * np.maximum.reduce([on_ray, aside, poorly_scored])
 
 
 def _availabilities(odds: Floats, fresh_shares: Floats, goes_first: Bools) -> Floats:

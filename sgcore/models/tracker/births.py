@@ -8,6 +8,7 @@ from sgcore.arrays import Floats, Ints
 from sgcore.geometry.pose import Pose
 from sgcore.models.tracker import motion, noise
 from sgcore.models.tracker.camera import COMMON_BIAS, Camera
+from sgcore.models.tracker.constants import INSTANCE_VOTE
 from sgcore.models.tracker.hypotheses import MODES, OFFSET, RATE, STATE_SIZE, Hypotheses
 from sgcore.models.tracker.measurement import Measurement
 from sgcore.models.tracker.settings import TrackerSettings
@@ -36,14 +37,22 @@ def first_state(found: Detections, given: Pose | None, time: float, settings: Tr
 
 
 def add_hypotheses(
-    state: Filtered, rows: Rows, track: Ints, columns: Ints, weight: Floats, jumps: Floats, settings: TrackerSettings
+    state: Filtered,
+    rows: Rows,
+    track: Ints,
+    columns: Ints,
+    weight: Floats,
+    history: tuple[Floats, Floats],
+    settings: TrackerSettings,
 ) -> Filtered:
-    """With a further hypothesis of each of these tracks, at each of these detections. They are left unsorted."""
+    """With a further hypothesis of each of these tracks, at each of these detections. They are left unsorted.
+
+    `history` is what led up to each: its `jumps` and its `chain`.
+    """
     count, tracks = len(track), state.tracks
     if not count:
         return state
     variances = state.variances[track]
-    variances[:, noise.WHITE] *= rows.widening[columns, None, None]
     speeds = motion.agilities(tracks.diameters[track], settings)
     x, poses = _gaussians(rows.found.poses[columns], state.camera, variances, speeds)
     # An object that has only just appeared may well have moved into view.
@@ -62,8 +71,8 @@ def add_hypotheses(
         support=rows.worth[columns],
         ignored=np.zeros(count),
         recency=np.ones(count),
-        jumps=jumps[0],
-        chain=jumps[1],
+        jumps=history[0],
+        chain=history[1],
         carried=unseen,
         predicted=unseen,
     )
@@ -82,12 +91,13 @@ def add_tracks(
         taken.add(objects[-1].name)
     ratio = rows.ratio[columns]
     lost = settings.p_outlier / (settings.p_outlier + (1 - settings.p_outlier) * ratio)
-    genuine = np.where([item in scene.objects for item in objects], np.inf, 1 + np.log(ratio))
+    genuine = np.where([item in scene.objects for item in objects], np.inf, INSTANCE_VOTE / 2 + np.log(ratio))
     born = Tracks.born(objects, existence, genuine, lost)
     variances = np.concatenate([state.variances, noise.of_tracks(state.pooled, born.evidence, settings)])
     track = len(state.tracks) + np.arange(len(born))
     state = replace(state, tracks=state.tracks.joined(born), variances=variances)
-    return add_hypotheses(state, rows, track, columns, 1 - lost, np.zeros((2, len(born))), settings)
+    none = np.zeros(len(born))
+    return add_hypotheses(state, rows, track, columns, 1 - lost, (none, none), settings)
 
 
 def _gaussians(detected: Pose, camera: Camera, variances: Floats, speeds: Floats) -> tuple[Gaussians, Pose]:

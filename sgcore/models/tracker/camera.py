@@ -13,7 +13,7 @@ import numpy as np
 from sgcore.arrays import Floats, cross_matrices, unit
 from sgcore.geometry import quaternion
 from sgcore.geometry.pose import Pose
-from sgcore.models.tracker.constants import STRAY_ACROSS, STRAY_VIEW
+from sgcore.models.tracker.constants import PRIOR_SECONDS, REACH, SELDOM, SIMILAR_VIEW, STRAY_ACROSS, STRAY_VIEW
 from sgcore.models.tracker.hypotheses import POSITION
 from sgcore.models.tracker.settings import TrackerSettings
 from sgcore.probability.gaussians import Factors
@@ -21,9 +21,6 @@ from sgcore.probability.scales import likeliest_variance
 
 SHIFT, TURN, POSE, RATES, COMMON_BIAS = slice(0, 3), slice(3, 6), slice(0, 6), slice(6, 12), 12
 CAMERA_SIZE = 13
-
-_LONGEST_STEP = 4.0  # correlation times: after that, nothing of a rate is left
-_PRIOR_JUMPS = 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,10 +67,13 @@ class Camera:
         """(3, 3), with the camera's axes as columns."""
         return quaternion.to_matrix(self.T_scene_camera.wxyz)
 
-    @property
-    def p_jump(self) -> float:
-        """The probability of a jump in this frame, by the share of frames that have had one."""
-        return (self.jumps + _PRIOR_JUMPS) / (max(self.frames, self.jumps) + 1)
+    def p_jump(self, seconds: float) -> float:
+        """The probability of a jump in a step of that length, by the share of frames that have had one.
+
+        Before any has, a jump is likelier among pictures that are far apart in time.
+        """
+        first_guess = min(max(seconds / PRIOR_SECONDS, SELDOM), 1 / 2)
+        return (self.jumps + first_guess) / (max(self.frames, self.jumps) + 1)
 
     def rate_variances(self, settings: TrackerSettings) -> Floats:
         """(2,) σ_c²: how large its rates of shift and of turn usually are, as learned so far."""
@@ -96,7 +96,10 @@ class Camera:
             travel = self.given.inverse() @ given
             pose = pose @ travel
             elapsed, correlation = float(np.linalg.norm(travel.position)) / self.distance, STRAY_VIEW
-        step = min(elapsed / correlation, _LONGEST_STEP)
+        else:  # a Gaussian cannot stand for a longer step, so that is left to `relocalisation`
+            speed = np.sqrt(self.rate_variances(settings) / [self.distance**2, 1]).max()
+            elapsed = min(elapsed, SIMILAR_VIEW / speed)
+        step = min(elapsed / correlation, REACH)
         if step < 1e-9:
             return replace(self, T_scene_camera=pose, given=given, step=0.0)
         kept = np.exp(-step)
@@ -131,7 +134,7 @@ class Camera:
         rates = np.linalg.solve(self._rate_shape, np.column_stack([self.m[RATES], self.L[RATES]]))
         explained = 1 - np.square(rates[:, 1:]).sum(1) / self.rate_variances(settings).repeat(3)
         renewed = -np.expm1(-2 * self.step)
-        kept = np.exp(-self.step / _LONGEST_STEP)
+        kept = np.exp(-self.step / REACH)
         squares = kept * self.squares + renewed * np.square(rates[:, 0]).reshape(2, 3).sum(1)
         count = kept * self.count + renewed * explained.clip(0, 1).reshape(2, 3).sum(1)
         return replace(self, squares=squares, count=count)

@@ -15,8 +15,8 @@ from sgcore.arrays import Floats, Ints
 from sgcore.geometry.graph import WORLD
 from sgcore.geometry.pose import Pose
 from sgcore.models.tracker import noise, table
-from sgcore.models.tracker.constants import HEADROOM, MOVING_CONTACT, PRIOR_DETECTIONS
-from sgcore.models.tracker.hypotheses import AT_REST, LASTING, OFFSET, POSITION, ROTATION, STATE_SIZE, displace
+from sgcore.models.tracker.constants import CONTACT_CAUTION, HEADROOM
+from sgcore.models.tracker.hypotheses import LASTING, OFFSET, POSITION, ROTATION, STATE_SIZE, displace
 from sgcore.models.tracker.settings import TrackerSettings
 from sgcore.models.tracker.stance import Stance
 from sgcore.models.tracker.state import Filtered
@@ -101,9 +101,7 @@ def settle(
         shift, covariance, found = _cavities(x, y, track, sites, plane, plane_prior)
         expected = y - shift[:, _CONTACT]
 
-        # In the air, and more so if it turns, an object is less likely to lie flat.
-        in_air = MOVING_CONTACT + (1 - MOVING_CONTACT) * hypotheses.mu[which, ROTATION, AT_REST]
-        p_flat = np.where(parent == WORLD, in_air / 2, settings.p_contact)
+        p_flat = np.where(parent == WORLD, 1 / 2, settings.p_contact)
         tilt_odds, tilt_gain = _weigh_tilts(shift, covariance, y, p_flat, stance.face_priors[which], settings)
         gap_odds, gap_gain = _weigh_gaps(shift, covariance, y, parent != WORLD, headroom, settings)
         terms = np.column_stack([candidates.log_prior, candidates.log_offset, np.log(tilt_odds), np.log(gap_odds)])
@@ -114,11 +112,14 @@ def settle(
         site = np.lexsort((-weight * (parent != WORLD), track))[starts]
         flatness = np.add.reduceat(weight * tilt_gain * (which == which[site][track]), starts)
         strength = np.column_stack([flatness, flatness, (weight * gap_gain)[site]]) * tracks.score[:, None]
+        # Something that seems beneath the table is no outlier. More likely, the table is lower than the others say.
+        is_beneath = (parent[site] == TABLE) & (expected[site, 2] > 0) & (site == sites.candidate)
+        strength[:, 2] = np.maximum(strength[:, 2], is_beneath * sites.strength[:, 2])
         sites = Sites(site, strength)
 
     # Until the noise has been measured, the detections may be far better than any contact.
     count = state.detector.evidence[noise.COUNT, noise.WHITE].sum()
-    confidence = count / (count + 2 * PRIOR_DETECTIONS)
+    confidence = count / (count + CONTACT_CAUTION)
     return Contacts(
         hypothesis=which,
         parent=parent,

@@ -9,7 +9,7 @@ import numpy as np
 import scipy
 
 from sgcore.arrays import Floats
-from sgcore.models.tracker.constants import PRIOR_CUTS
+from sgcore.models.tracker.constants import RARELY
 from sgcore.models.tracker.likelihood import Likelihood
 from sgcore.models.tracker.settings import TrackerSettings
 from sgcore.models.tracker.sources import Rows
@@ -33,7 +33,7 @@ def allow_for_cut(
     if has_jumped:  # some camera will always explain one object
         against[against.argmax()] = min(against.max(), 0)
 
-    log_odds = np.log((detector.cuts + PRIOR_CUTS) / (detector.frames - detector.cuts))
+    log_odds = np.log((detector.cuts + RARELY) / (detector.frames - detector.cuts))
     log_odds -= against.sum()
     if log_odds < 0:
         return state

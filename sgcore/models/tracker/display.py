@@ -10,9 +10,10 @@ from sgcore.geometry import pose_error
 from sgcore.geometry.pose import Pose
 from sgcore.geometry.shape import FACE_NAMES, FACE_NORMALS
 from sgcore.models.tracker import noise
-from sgcore.models.tracker.constants import LEAST_WEIGHT, UNSEEN_ERROR
+from sgcore.models.tracker.constants import LEAST_WEIGHT, SELDOM, UNSEEN_ERROR
 from sgcore.models.tracker.contacts import CONTACT_TERMS
 from sgcore.models.tracker.hypotheses import OFFSET, POSITION, RATE, ROTATION, displace
+from sgcore.models.tracker.instances import shown_scores
 from sgcore.models.tracker.motion import coasting_seconds
 from sgcore.models.tracker.settings import TrackerSettings
 from sgcore.models.tracker.stages import Particles, TrackerState
@@ -32,7 +33,7 @@ def snapshot(state: TrackerState, scene: Scene, settings: TrackerSettings) -> Sn
     """A track's particles are its hypotheses, each with each of its supports.
 
     Where it may be somewhere that was never reported, one more particle stands for that: a wide Gaussian about the
-    likeliest, whose only term is "lost".
+    pose that was reported last, whose only term is "lost".
     """
     filtered = state.filtered
     if filtered is None or not len(filtered.tracks):
@@ -44,12 +45,14 @@ def snapshot(state: TrackerState, scene: Scene, settings: TrackerSettings) -> Sn
     terms, ancestors = _terms(filtered, particles), _ancestors(state, filtered, particles)
     track = filtered.hypotheses.track[particles.hypothesis]
 
-    likeliest = np.lexsort((-terms.sum(1), track))[track.searchsorted(np.arange(len(tracks)))]
+    starts = track.searchsorted(np.arange(len(tracks)))
+    is_stale = filtered.hypotheses.ignored[particles.hypothesis] > settings.negligible
+    latest = np.lexsort((-terms.sum(1), is_stale, track))[starts]
     # That is weighed against the particles' total, which the contacts have changed.
     p_unreported = np.minimum(tracks.lost + tracks.jumped + filtered.camera_doubt, 1 - LEAST_WEIGHT)
-    log_totals = np.logaddexp.reduceat(terms.sum(1), track.searchsorted(np.arange(len(tracks))))
-    lost = np.flatnonzero(p_unreported > 10 * LEAST_WEIGHT)
-    rows = np.append(np.arange(len(track)), likeliest[lost])
+    log_totals = np.logaddexp.reduceat(terms.sum(1), starts)
+    lost = np.flatnonzero(p_unreported > LEAST_WEIGHT / SELDOM)
+    rows = np.append(np.arange(len(track)), latest[lost])
     is_lost = np.arange(len(rows)) >= len(track)
     order = track[rows].argsort(kind="stable")
     rows, is_lost = rows[order], is_lost[order]
@@ -82,7 +85,8 @@ def snapshot(state: TrackerState, scene: Scene, settings: TrackerSettings) -> Sn
                 terms=dict(zip(TERMS, terms[its].T, strict=True)),
             )
         )
-    found = Snapshot(tracks.objects, tuple(blocks), T_world_camera, existence=tracks.score)
+    scores = shown_scores(filtered)
+    found = Snapshot(tracks.objects, tuple(blocks), T_world_camera, existence=scores)
     if filtered.verdicts is not None and not state.idle_seconds:
         sizes = [1 / np.square(block.weights).sum() for block in blocks]
         found = replace(
@@ -96,7 +100,7 @@ def snapshot(state: TrackerState, scene: Scene, settings: TrackerSettings) -> Sn
     table = scene.table or INFERRED_TABLE
     pose = table.pose or (plane.pose if T_world_scene is None else T_world_scene @ plane.pose)
     blocks.append(Block(np.array([len(tracks)]), np.zeros(1), pose[None, None]))
-    return replace(found, objects=(*tracks.objects, table), blocks=tuple(blocks), existence=np.append(tracks.score, 1))
+    return replace(found, objects=(*tracks.objects, table), blocks=tuple(blocks), existence=np.append(scores, 1))
 
 
 def shown_gaussians(

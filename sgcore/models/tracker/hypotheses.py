@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from sgcore.arrays import Bools, Floats, Ints, unit
-from sgcore.geometry import quaternion
+from sgcore.geometry import pose_error, quaternion
 from sgcore.geometry.pose import Pose
 from sgcore.models.tracker.constants import AGILITIES
 from sgcore.probability.gaussians import Gaussians
@@ -83,10 +83,12 @@ class Hypotheses:
 
     @cached_property
     def estimate(self) -> Gaussians:
-        """One Gaussian of batch (H, 2) for the likely modes. An unlikely one may be wide enough to swamp them."""
-        weights = self.mu * (self.mu > self.mu.max(-1, keepdims=True) / (2 * MODES))
-        weights /= weights.sum(-1, keepdims=True)
-        return self.x.mix(weights[:, :, None])[:, :, 0]
+        """The Gaussians of its likeliest modes, of batch (H, 2). A mean of modes that disagree would be neither."""
+        return self.x[self._likeliest_modes]
+
+    @property
+    def _likeliest_modes(self) -> tuple[Ints, Ints, Ints]:
+        return np.arange(len(self))[:, None], np.array([POSITION, ROTATION]), self.mu.argmax(-1)
 
     def total(self, values: Floats) -> Floats:
         """(K, ...) sums of (H, ...) values over each track's hypotheses."""
@@ -98,8 +100,7 @@ class Hypotheses:
 
     def recentre(self) -> "Hypotheses":
         """The same belief, about the pose of its likeliest modes."""
-        likeliest = self.mu.argmax(-1)
-        offset = self.x.m[np.arange(len(self))[:, None], [POSITION, ROTATION], likeliest, OFFSET]
+        offset = self.x.m[self._likeliest_modes][..., OFFSET]
         m = self.x.m.copy()
         m[..., OFFSET] -= offset[:, :, None]
         poses = displace(self.poses, offset)
@@ -111,8 +112,8 @@ _COLUMNS = tuple(column.name for column in fields(Hypotheses))
 
 def displace(poses: Pose, offsets: Floats) -> Pose:
     """(N,) poses, shifted and turned in place by (N, 2, 3) offsets in the scene's axes."""
-    turn = quaternion.from_rotation_vector(offsets[:, ROTATION].T)
-    return Pose(unit(quaternion.multiply(turn, poses.wxyz)), poses.position + offsets[:, POSITION].T)
+    moved = pose_error.perturb(poses, offsets.reshape(-1, 6).T)
+    return Pose(unit(moved.wxyz), moved.position)
 
 
 def rotation_matrices(poses: Pose) -> Floats:

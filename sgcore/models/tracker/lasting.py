@@ -6,9 +6,20 @@ import numpy as np
 
 from sgcore.arrays import Floats
 from sgcore.models.tracker.camera import CAMERA_SIZE, COMMON_BIAS, Camera
-from sgcore.models.tracker.constants import RESCALE_BEYOND, RUN_SECONDS
-from sgcore.models.tracker.hypotheses import BIAS, DEPTH_BIAS, DRIFT, LASTING, OFFSET, POSITION, STATE_SIZE, Hypotheses
+from sgcore.models.tracker.constants import RESCALE_BEYOND, RUN_SECONDS, SIMILAR_VIEW, WANDER
+from sgcore.models.tracker.hypotheses import (
+    AT_REST,
+    BIAS,
+    DEPTH_BIAS,
+    DRIFT,
+    LASTING,
+    OFFSET,
+    POSITION,
+    STATE_SIZE,
+    Hypotheses,
+)
 from sgcore.models.tracker.measurement import Measurement
+from sgcore.models.tracker.noise import group_means
 from sgcore.models.tracker.settings import TrackerSettings
 from sgcore.probability.gaussians import Gaussians, Information, diagonal, outer
 
@@ -22,15 +33,22 @@ def kept_shares(views: Floats, seconds: float, settings: TrackerSettings) -> tup
     phi[..., DRIFT] = np.exp(-seconds / settings.drift_seconds - views / settings.drift_view)[:, None, None]
     phi[..., BIAS] = np.exp(-views / settings.bias_view)[:, None, None]
     phi[:, POSITION, DEPTH_BIAS] = 1
-    return phi, np.exp(-seconds / RUN_SECONDS - views / settings.drift_view)
+    return phi, np.exp(-seconds / RUN_SECONDS - views / SIMILAR_VIEW)
 
 
-def fade(hypotheses: Hypotheses, phi: Floats, run: Floats) -> Hypotheses:
-    """An Ornstein–Uhlenbeck step of the drift and bias, by the results of `kept_shares`."""
+def fade(hypotheses: Hypotheses, phi: Floats, run: Floats, views: Floats, settings: TrackerSettings) -> Hypotheses:
+    """An Ornstein–Uhlenbeck step of the drift and bias, by the results of `kept_shares` for these `views`.
+
+    As a camera goes round an object at rest, a real detector's error can wander far, and smoothly. So the drift's steps
+    grow with its own size, which makes it a Pearson diffusion, whose tails are Student's.
+    """
     x, kept = hypotheses.x, phi[:, :, None]
-    P = x.P * outer(kept)
+    m, P = x.m * kept, x.P * outer(kept)
     diagonal(P)[..., LASTING] += (hypotheses.prior * (1 - phi[..., LASTING] ** 2))[:, :, None]
-    return replace(hypotheses, x=Gaussians(x.m * kept, P, x.L * kept[..., None]), recency=hypotheses.recency * run)
+    renewed = -np.expm1(-2 * views / settings.drift_view) * hypotheses.at_rest
+    squares = group_means(np.square(m[:, :, AT_REST, DRIFT]))
+    diagonal(P)[..., DRIFT] += WANDER * (renewed[:, None, None] * squares)[:, :, None]
+    return replace(hypotheses, x=Gaussians(m, P, x.L * kept[..., None]), recency=hypotheses.recency * run)
 
 
 def rescale(

@@ -5,8 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from sgcore.arrays import Floats
+from sgcore.models.tracker import instances
 from sgcore.models.tracker.association import Association
-from sgcore.models.tracker.constants import FALSE_TRACK_LOG_ODDS, PRIOR_DETECTIONS
+from sgcore.models.tracker.constants import PATIENCE, PRIOR_DETECTIONS, SELDOM
 from sgcore.models.tracker.hypotheses import AT_REST, BIAS, DEPTH_BIAS, DRIFT, POSITION, ROTATION
 from sgcore.models.tracker.motion import coasting_seconds
 from sgcore.models.tracker.noise import ALONG, BIASED, COUNT, DRIFTING, SQUARES, WHITE
@@ -26,7 +27,7 @@ def count_detections(
     is_back = (association.inlier * association.explains).max(1, initial=0)
     followed = hypotheses.total(hypotheses.weight * inlier * (1 - hypotheses.at_rest))  # a move is no outlier
     eldest = hypotheses.greatest(hypotheses.support)
-    refuted = (is_back * hypotheses.ignored * (hypotheses.support > 3))[eldest]
+    refuted = (is_back * hypotheses.ignored * (hypotheses.support > PATIENCE))[eldest]
     was_seen = tracks.score * (tracks.misses < 0.5) * visibility
     good = tracks.score @ (association.good + association.elsewhere)
     undecided = association.newborn + (tracks.existence - tracks.score) @ association.good
@@ -39,20 +40,13 @@ def count_detections(
         assigned=detector.assigned + float(tracks.score @ worth),
     )
 
-    # A further instance is borne out by good scores, and by being detected together with another of its class.
-    detected = tracks.score * (association.good @ rows.worth)
-    together = (rows.same_kind @ rows.same_kind.T > 0) @ detected - detected
-    votes = (
-        np.log(rows.worth)
-        + np.where(tracks.genuine < FALSE_TRACK_LOG_ODDS / 2, 2 * together.clip(0, 1) - 0.5, 0.5)[:, None]
-    )
-    genuine = tracks.genuine + np.vecdot(association.good, votes)
     remembered = run * (1 - made / settings.memory)
     seconds = made * coasting_seconds(state.seconds, settings)
     moving = hypotheses.total(hypotheses.weight[:, None] * (1 - hypotheses.mu[..., AT_REST]))
     tracks = replace(
         tracks,
-        genuine=np.where(np.isinf(genuine), genuine, genuine.clip(-FALSE_TRACK_LOG_ODDS, FALSE_TRACK_LOG_ODDS)),
+        genuine=instances.count_votes(state, rows, association, settings),
+        recent=(1 - SELDOM) * tracks.recent + (association.good + association.elsewhere) @ rows.worth,
         misses=(1 - made).clip(0) * (run * tracks.misses + visibility),
         outliers=remembered * tracks.outliers + association.fresh,
         detections=remembered * tracks.detections + made,
@@ -78,7 +72,6 @@ def count_noise(
     hypotheses, tracks, detector = state.hypotheses, state.tracks, state.detector
     columns = association.inlier.argmax(1)
     white = white * (hypotheses.weight * rows.worth[columns])[:, None, None]
-    white[:, SQUARES] /= rows.widening[columns, None]
     # Until a pose has lasted, a large residual is as likely a move as noise.
     usual = state.variances[hypotheses.track, WHITE][:, [POSITION, POSITION, ROTATION], [0, ALONG, 0]]
     most = usual * (1 + hypotheses.support[:, None] / PRIOR_DETECTIONS) * white[:, COUNT]
@@ -92,8 +85,7 @@ def count_noise(
     added = renewed * tracks.present / 2  # an error counts as present until it has passed, and then once
     added[:, :, WHITE] = hypotheses.total(white)
 
-    # The first frames were judged by mere guesses, so evidence counts by the square of how late it came.
-    kept = 1 - 2 / (2 + min(detector.frames, settings.memory**2))
+    kept = 1 - 2 / (2 + settings.memory**2)
     pooled = kept * detector.evidence + (tracks.score @ added.reshape(-1, 18)).reshape(2, 3, 3)
     own = kept * np.exp(-renewed / settings.memory) * tracks.evidence + added
     return replace(state, tracks=replace(tracks, evidence=own), detector=replace(detector, evidence=pooled))

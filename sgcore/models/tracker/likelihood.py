@@ -7,10 +7,16 @@ import numpy as np
 from sgcore.arrays import Floats, Ints
 from sgcore.geometry.pose import Pose
 from sgcore.models.tracker.camera import Camera
-from sgcore.models.tracker.constants import DEPTH_OUTLIERS, NEAREST_DETECTIONS, POSITION_VOLUME, ROTATION_VOLUME
-from sgcore.models.tracker.hypotheses import AT_REST, POSITION, ROTATION, Hypotheses
+from sgcore.models.tracker.constants import (
+    GATE_POWER,
+    NEAREST_DETECTIONS,
+    POSITION_VOLUME,
+    RARELY,
+    ROTATION_VOLUME,
+    TURNED_OUTLIERS,
+)
+from sgcore.models.tracker.hypotheses import POSITION, ROTATION, Hypotheses
 from sgcore.models.tracker.measurement import Measurement, Rays, nearest_symmetric, student_fit
-from sgcore.models.tracker.motion import mix_densities
 from sgcore.models.tracker.noise import ALONG
 from sgcore.models.tracker.settings import TrackerSettings
 from sgcore.models.tracker.sources import Rows
@@ -67,28 +73,28 @@ class Likelihood:
         nearest = nearest_symmetric(seen[columns], hypotheses.wxyz[which].T, symmetries, track[which])
         y = measurement.y(which, nearest, expected[likeliest][which, ALONG])
         innovation = y[:, :, None] - expected[which]
-        R = white[track[which], :, None] * rows.widening[columns, None, None, None]
+        R = white[track[which], :, None]
         S = spread[which]
         diagonal(S)[:] += R
         densities, u = student_fit(innovation, S, settings.tail)
         volumes = POSITION_VOLUME * (distances[columns] / rays.distances[which]).clip(max=np.e) ** 3
-        volumes *= ROTATION_VOLUME / tracks.look_alikes[track[which]]
+        placed, turned = np.vecdot(densities, mu[which]).T
+        placed, turned = placed * volumes, turned * ROTATION_VOLUME / tracks.look_alikes[track[which]]
 
         f = np.zeros(same_kind.shape)
-        f[which, columns] = volumes * mix_densities(densities, mu[which])[0]
+        f[which, columns] = placed * turned
         pair = np.full(same_kind.shape, -1)
         pair[which, columns] = np.arange(len(which))
-        # Some outliers are wrong in distance alone. Half of the others are near some hypothesis of the track, in any
-        # attitude, and the rest are anywhere.
-        S_far = S[:, POSITION, AT_REST].copy()
+        # Some outliers are wrong in rotation alone, and a few in distance alone. Half of the others are near some
+        # hypothesis of the track, in any attitude, and the rest are anywhere.
+        mode = np.arange(len(which)), POSITION, likeliest[2][which]
+        S_far = S[mode]
         S_far[:, ALONG, ALONG] += settings.outlier_depth**2
-        far, _ = student_fit(innovation[:, POSITION, AT_REST], S_far, settings.tail)
-        outliers = (1 - DEPTH_OUTLIERS) * (near + 1) / 2
-        outliers[which, columns] += DEPTH_OUTLIERS * volumes * far * densities[:, ROTATION, AT_REST]
+        far = volumes * student_fit(innovation[mode], S_far, settings.tail)[0]
+        outliers = (1 - TURNED_OUTLIERS - RARELY) * (near + 1) / 2
+        outliers[which, columns] += TURNED_OUTLIERS * placed + RARELY * far * turned
         o = same_kind * np.maximum.reduceat(outliers, hypotheses.starts)[track]
-        # A hypothesis that has grown vaguer than its outliers can no longer claim that they are in line with it.
-        vagueness = (variances / scatter - 1)[:, :ALONG].sum(1, keepdims=True)
-        in_line = 1 / (1 + (sideways / 2) ** 3 + vagueness**3)
+        in_line = 1 / (1 + (sideways / 2) ** GATE_POWER)
         return Likelihood(PHt, HPHt, G, pair, R, innovation, u, f, o, in_line)
 
 

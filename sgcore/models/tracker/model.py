@@ -6,7 +6,7 @@ import numpy as np
 
 from sgcore.geometry.pose import Pose
 from sgcore.models.tracker import births, contacts, display, noise, prediction, weighing
-from sgcore.models.tracker.constants import PRIOR_DETECTIONS, VERSION
+from sgcore.models.tracker.constants import VERSION
 from sgcore.models.tracker.hypotheses import LASTING
 from sgcore.models.tracker.known_bias import without_known_bias
 from sgcore.models.tracker.settings import TrackerSettings
@@ -78,7 +78,7 @@ class TrackerModel:
         if state.filtered is None and not len(found):
             return state
         filtered = state.filtered or births.first_state(found, state.given, time, self.settings)
-        filtered = weighing.weigh(filtered, found, self.scene, self.settings)
+        filtered = weighing.weigh(filtered, found, state.settled, self.scene, self.settings)
         return replace(state, filtered=filtered, table=state.table.seen_from(filtered.camera.axes, self.settings))
 
 
@@ -101,6 +101,4 @@ def _with_present_evidence(filtered: Filtered, found: contacts.Contacts | None) 
         x, best = hypotheses.estimate[hypotheses.best], hypotheses.best
         evidence = noise.lasting_evidence(x.m[..., LASTING], x.variances()[..., LASTING], hypotheses.prior[best])
         evidence *= hypotheses.at_rest[best, None, None, None]
-    # The variances and their evidence depend on each other, and would swing to and fro if each followed at once.
-    present = tracks.present + (evidence - tracks.present) * 2 / PRIOR_DETECTIONS
-    return replace(filtered, tracks=replace(tracks, present=present))
+    return replace(filtered, tracks=replace(tracks, present=evidence))

@@ -8,15 +8,13 @@ from dataclasses import replace
 import numpy as np
 
 from sgcore.arrays import Floats
-from sgcore.models.tracker.constants import AGILITIES, ONSET_SECONDS, TOGETHER
-from sgcore.models.tracker.hypotheses import AT_REST, MODES, MOVING, OFFSET, POSITION, RATE, ROTATION, Hypotheses
+from sgcore.models.tracker.constants import AGILITIES, RARELY, STEP_SECONDS, WILD_STEP
+from sgcore.models.tracker.hypotheses import AT_REST, MODES, MOVING, OFFSET, POSITION, RATE, Hypotheses
 from sgcore.models.tracker.settings import TrackerSettings
-from sgcore.probability.gaussians import apply, diagonal
+from sgcore.probability.gaussians import diagonal
 
 _RUNGS = np.arange(AGILITIES)
-_ALIKE = np.array([[1.0, -1.0], [-1.0, 1.0]])
-_STATE_OF_MODE = np.minimum(np.arange(MODES), 1)
-_BRISK = slice(1 + AGILITIES // 2, None)
+_LEAST_INFLOW = np.array([1.0] + [RARELY] * AGILITIES)[:, None]  # into each mode, as a share of the greatest
 
 
 def agilities(diameters: Floats, settings: TrackerSettings) -> Floats:
@@ -47,26 +45,6 @@ def transitions(seconds: float, p_moving: Floats, settings: TrackerSettings) -> 
     return (1 - redrawn) * ladder + redrawn * mode_priors(p_moving)[..., None]
 
 
-def mix_densities(densities: Floats, mu: Floats) -> tuple[Floats, Floats]:
-    """The (N,) density of a detection, from that of its position and of its rotation under each mode, (N, 2, M).
-
-    Objects tend to shift and turn together, so with probability TOGETHER the two are as alike as their modes'
-    probabilities `mu` allow. Also returns each mode's (N, 2, M) posterior over its prior.
-    """
-    p_moving = mu[..., MOVING].sum(-1)
-    by_state = np.stack(
-        [densities[..., AT_REST], np.vecdot(densities[..., MOVING], mu[..., MOVING]) / (p_moving + 1e-300)], -1
-    )
-    states = np.stack([mu[..., AT_REST], p_moving], -1)
-    overlap = TOGETHER * np.minimum(states[:, 0, 0] * states[:, 1, 1], states[:, 0, 1] * states[:, 1, 0])
-    joint = states[:, POSITION, :, None] * states[:, ROTATION, None] + overlap[:, None, None] * _ALIKE
-    # For each part's state, the other part's density given it.
-    others = np.stack([apply(joint, by_state[:, ROTATION]), apply(joint.mT, by_state[:, POSITION])], 1)
-    total = np.vecdot(others[:, POSITION], by_state[:, POSITION])
-    ratios = densities * (others / (states + 1e-300))[..., _STATE_OF_MODE]
-    return total, ratios / (total[:, None, None] + 1e-300)
-
-
 def predict(
     hypotheses: Hypotheses, seconds: float, p_moving: Floats, diameters: Floats, settings: TrackerSettings
 ) -> Hypotheses:
@@ -74,16 +52,14 @@ def predict(
 
     x ← F x and P ← F P Fᵀ + Q, for each mode, from a mixture of the modes that may have led to it.
     """
-    # While one part moves briskly, the other is about as likely to move as not.
-    p_moving = np.maximum(p_moving, (hypotheses.mu[:, ::-1, _BRISK].sum(-1) - 0.5) * TOGETHER)
-    flow = transitions(seconds, p_moving, settings) * hypotheses.mu[:, :, None] + 1e-300
+    flow = transitions(min(seconds, STEP_SECONDS), p_moving, settings) * hypotheses.mu[:, :, None] + 1e-300
     mu = flow.sum(-1)
-    # Merging "it never moved" with a slight chance of "it moved and stopped" would forget where it is.
-    flow[:, :, AT_REST] = flow[:, :, AT_REST] == flow[:, :, AT_REST].max(-1, keepdims=True)
+    # A trace of a wild mode would swamp a gentle one's variance. Rest has none to spare, so it keeps one origin alone.
+    flow *= flow >= _LEAST_INFLOW * flow.max(-1, keepdims=True)
     mixing = flow / flow.sum(-1, keepdims=True)
     x = hypotheses.x.mix(mixing)
     q = np.square(agilities(diameters, settings))[..., None]
-    diagonal(x.P[..., RATE, RATE])[:] += mixing[..., AT_REST, None] * q * ONSET_SECONDS
+    diagonal(x.P[..., RATE, RATE])[:] += mixing[..., AT_REST, None] * q * STEP_SECONDS
 
     dt = coasting_seconds(seconds, settings)
     for array in (x.m[..., None], x.P, x.P.mT, x.L):  # in place, on the arrays that `mix` has just made
@@ -94,6 +70,12 @@ def predict(
     diagonal(x.P[..., RATE, OFFSET])[:] += q * dt**2 / 2
     diagonal(x.P[..., RATE, RATE])[:] += q * dt
     return replace(hypotheses, mu=mu, x=x).recentre()
+
+
+def p_wild(hypotheses: Hypotheses, seconds: float, settings: TrackerSettings) -> Floats:
+    """(H,) the probability that each moves so wildly, over that time, that it may as well have been put elsewhere."""
+    steps = agilities(np.ones(1), settings)[0] * seconds**1.5
+    return np.vecdot(hypotheses.mu, -np.expm1(-np.square(steps / WILD_STEP))).max(1)
 
 
 def coasting_seconds(seconds: float, settings: TrackerSettings) -> float:

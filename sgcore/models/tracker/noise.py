@@ -12,12 +12,16 @@ import numpy as np
 
 from sgcore.arrays import Floats
 from sgcore.models.tracker.constants import (
+    BIAS_COUPLING,
     BIAS_POWER,
+    GATE_POWER,
     LEAST_NOISE,
     MOST_SQUARE,
     NOISE_GROWTH,
     PRIOR_DETECTIONS,
+    SELDOM,
     SIZE_JUDGED_NOISE,
+    SIZE_JUDGED_RATIO,
 )
 from sgcore.models.tracker.settings import TrackerSettings
 from sgcore.probability.scales import likeliest_variance
@@ -29,7 +33,7 @@ GROUP_OF_CHANNEL = np.array([[SIDEWAYS, SIDEWAYS, DEPTH], [TURNING] * 3])
 ALONG = 2  # the channel along the ray, which for position is depth
 
 _IN_GROUP = np.eye(3)[GROUP_OF_CHANNEL.ravel()]
-_LEAST_BIAS = 0.1  # of the white noise
+_GROUP_MEAN = _IN_GROUP / _IN_GROUP.sum(0) @ _IN_GROUP.T
 
 
 def of_detector(evidence: Floats, settings: TrackerSettings) -> Floats:
@@ -87,11 +91,6 @@ def lasting_evidence(means: Floats, variances: Floats, priors: Floats) -> Floats
     evidence = np.zeros((len(priors), 2, 3, 3))
     evidence[:, :, DRIFTING] = by_group(both[..., :3])
     evidence[:, :, BIASED] = by_group(both[..., 3:])
-    # One object that leans, and is taken to lie flat, must not speak for all.
-    usual = np.stack([priors[..., :3], priors[..., 3:]], 1)[:, :, [0, 0, 1], [0, ALONG, 0]]
-    evidence[:, SQUARES, DRIFTING:] = np.minimum(
-        evidence[:, SQUARES, DRIFTING:], MOST_SQUARE * usual * evidence[:, COUNT, DRIFTING:]
-    )
     return evidence
 
 
@@ -100,15 +99,21 @@ def by_group(values: Floats) -> Floats:
     return values.reshape(*values.shape[:-2], 6) @ _IN_GROUP
 
 
+def group_means(values: Floats) -> Floats:
+    """(..., 2, 3) values, each replaced by the mean over its channel's group."""
+    return (values.reshape(*values.shape[:-2], 6) @ _GROUP_MEAN).reshape(values.shape)
+
+
 def _bias_guess(white: Floats, guess: Floats, evidence: Floats, settings: TrackerSettings) -> Floats:
     """(3,) variances of the bias, by group, to be expected of a detector with that white noise."""
     usual = np.square([settings.sigma_bias_sideways, settings.sigma_bias, settings.sigma_bias_rotation])
     shares = np.minimum(white / guess, 1) ** BIAS_POWER
     # Depth is biased where it was judged by apparent size, which also leaves it much noisier than the direction.
-    excess = white[DEPTH] - 3 * white[SIDEWAYS]
-    shares[DEPTH] = max(excess, 0) / max(white[DEPTH], SIZE_JUDGED_NOISE**2) * settings.depth_bias
+    is_noisier = max(1 - SIZE_JUDGED_RATIO * white[SIDEWAYS] / white[DEPTH], 0)
+    is_noisy = min(np.sqrt(white[DEPTH]) / SIZE_JUDGED_NOISE, 1) ** GATE_POWER
+    shares[DEPTH] = is_noisier * is_noisy * settings.depth_bias
     usual *= shares
     # Resting objects show the bias in rotation at once, by how far from level they seem. The others go with it.
     squares, count = evidence[:, BIASED, TURNING]
     factor = min(float(likeliest_variance(squares / usual[TURNING], count, np.ones(()), settings.spread)), 1)
-    return np.maximum(usual * factor ** np.array([0.7, 0.7, 1]), _LEAST_BIAS**2 * white)
+    return np.maximum(usual * factor ** np.array([BIAS_COUPLING, BIAS_COUPLING, 1]), SELDOM**2 * white)

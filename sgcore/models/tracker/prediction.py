@@ -7,11 +7,19 @@ import numpy as np
 from sgcore.arrays import Floats
 from sgcore.geometry.pose import Pose
 from sgcore.models.tracker import lasting, motion, noise, riding
-from sgcore.models.tracker.constants import EXIT_RATE, PRIOR_SECONDS
+from sgcore.models.tracker.constants import (
+    EXIT_RATE,
+    GATE_POWER,
+    OUT_OF_VIEW,
+    PATIENCE,
+    PRIOR_DETECTIONS,
+    PRIOR_SECONDS,
+    SELDOM,
+    STEP_SECONDS,
+)
 from sgcore.models.tracker.hypotheses import Hypotheses
 from sgcore.models.tracker.settings import TrackerSettings
 from sgcore.models.tracker.state import Filtered
-from sgcore.models.tracker.tracks import Tracks
 
 SHORTEST_STEP = 1e-4  # seconds; two frames may share a timestamp
 
@@ -30,10 +38,11 @@ def predict(
         bearers = riding.find_bearers(tracks, parents)
         hypotheses = riding.attach(hypotheses, tracks, bearers)
         shares = tracks.moving_shares(settings)[hypotheses.track]
+        p_gone = p_jump + motion.p_wild(hypotheses, seconds, settings) + _p_refuted(hypotheses, shares, settings)
         hypotheses = motion.predict(hypotheses, seconds, shares, tracks.diameters[hypotheses.track], settings)
         hypotheses, carriers = riding.ride(hypotheses, tracks, bearers, carriers, settings)
 
-        leaving = hypotheses.weight * np.minimum(p_jump + _p_gone(hypotheses, tracks, settings), 0.9)
+        leaving = hypotheses.weight * np.minimum(p_gone, 1 - SELDOM)
         weight = hypotheses.weight - leaving
         survival = _survival(replace(state, hypotheses=hypotheses), seconds, settings)
         survival[list(bearers)] = survival[list(bearers.values())]  # what is carried leaves with its bearer
@@ -72,25 +81,22 @@ def _jump_rate(state: Filtered, settings: TrackerSettings) -> float:
     return float(jumps / (PRIOR_SECONDS + state.tracks.score @ state.tracks.age))
 
 
-def _p_gone(hypotheses: Hypotheses, tracks: Tracks, settings: TrackerSettings) -> Floats:
-    """(H,) the probability, by its own history, that a hypothesis no longer holds."""
+def _p_refuted(hypotheses: Hypotheses, moving_shares: Floats, settings: TrackerSettings) -> Floats:
+    """(H,) the probability, by its own history and its track's (H, 2) `moving_shares`, that it no longer holds."""
     # A pose that was reported once may not last, and less so after a chain of such: the images may be unrelated.
     chain, repeats = hypotheses.chain, np.maximum(hypotheses.support - 1, 0)
-    fleeting = (chain + settings.p_fleeting) / (chain + 1) * ((chain + 0.1) / (chain + 3)) ** repeats
+    fleeting = (chain + settings.p_fleeting) / (chain + 1) * ((chain + SELDOM) / (chain + PATIENCE)) ** repeats
     # Outliers are no such chain, so only a hypothesis that is believed may hand its weight on.
-    fleeting *= np.minimum(hypotheses.weight / settings.p_outlier, 1)
-    # A run of rejected detections is evidence against it, once it is about as long as its support.
-    rejected = (hypotheses.ignored / (settings.memory + 3 * hypotheses.support)) ** 4
-    # Neither tells while the object goes undetected.
-    return (fleeting + rejected) * (1 - tracks.misses[hypotheses.track]).clip(0)
+    fleeting *= (hypotheses.weight / settings.p_outlier).clip(max=1)
+    # Of an object that often moves, a run of rejected detections says that it has got away.
+    escaped = moving_shares.max(1) ** 2 * (hypotheses.ignored / PRIOR_DETECTIONS).clip(max=1) ** GATE_POWER
+    return fleeting + escaped
 
 
 def _survival(state: Filtered, seconds: float, settings: TrackerSettings) -> Floats:
-    """(K,) the probability that each track's object is still in the scene."""
+    """(K,) the probability that each track's object is still in the scene. One long gap is no sign that it has left."""
     hypotheses, tracks = state.hypotheses, state.tracks
     is_outside = ~state.detector.in_view(hypotheses, tracks, state.camera)
-    exiting = hypotheses.total(hypotheses.weight * (1 - hypotheses.at_rest) * is_outside) * np.minimum(
-        tracks.misses * 20, 1
-    )
-    # A long gap in the video is no sign that anything has left.
-    return np.exp(-(settings.leave_rate + EXIT_RATE * exiting) * min(seconds, PRIOR_SECONDS))
+    was_missed = np.minimum(tracks.misses / OUT_OF_VIEW, 1)
+    exiting = was_missed * hypotheses.total(hypotheses.weight * (1 - hypotheses.at_rest) * is_outside)
+    return np.exp(-settings.leave_rate * min(seconds, PRIOR_SECONDS) - EXIT_RATE * exiting * min(seconds, STEP_SECONDS))

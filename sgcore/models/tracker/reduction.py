@@ -4,13 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from sgcore.arrays import Bools, Floats, Ints
+from sgcore.arrays import Floats, Ints
 from sgcore.models.tracker.association import Association
-from sgcore.models.tracker.constants import ERRATIC_ODDS, LEAST_WEIGHT, PRIOR_DETECTIONS
+from sgcore.models.tracker.constants import ERRATIC_ODDS, LEAST_WEIGHT, PRIOR_DETECTIONS, SELDOM
 from sgcore.models.tracker.hypotheses import AT_REST, Hypotheses
+from sgcore.models.tracker.instances import is_inside_likelier
 from sgcore.models.tracker.settings import TrackerSettings
 from sgcore.models.tracker.state import Filtered
-from sgcore.models.tracker.tracks import Tracks
 from sgcore.snapshot import UNASSIGNED
 
 
@@ -23,7 +23,7 @@ def merge(hypotheses: Hypotheses, association: Association, scores: Floats, f: F
     explains = association.explains[every, columns]
     keeper = hypotheses.greatest(hypotheses.support * explains)[hypotheses.track]
     is_copy = explains & (keeper != every) & (f[every, columns] < PRIOR_DETECTIONS * f[keeper, columns])
-    is_copy &= association.inlier.max(1) > 0.1
+    is_copy &= association.inlier.max(1) > SELDOM
     weight = np.where(is_copy, 0, hypotheses.weight)
     np.add.at(weight, keeper[is_copy], hypotheses.weight[is_copy])
     # Nor can it be where another track's object is, whose detection this is.
@@ -57,7 +57,7 @@ def split(state: Filtered, was_at_rest: Floats, erratic: Floats, settings: Track
     hypotheses = state.hypotheses
     odds = ERRATIC_ODDS * erratic[hypotheses.track] / state.tracks.moving_share(settings)
     has_begun = (was_at_rest > 0.5) & (hypotheses.at_rest < 0.5) & (hypotheses.support > PRIOR_DETECTIONS)
-    which = np.flatnonzero(has_begun & (odds > settings.negligible))
+    which = np.flatnonzero(has_begun & (odds > 1))
     if not len(which):
         return state
     moved = (1 - hypotheses.at_rest[which]) / (1 + odds[which])
@@ -84,7 +84,8 @@ def prune(state: Filtered, settings: TrackerSettings) -> tuple[Filtered, Ints]:
     track, weight = hypotheses.track[order], hypotheses.weight[order]
     rank = np.arange(len(track)) - track.searchsorted(track)
     is_alive = tracks.existence > settings.negligible
-    is_alive &= ~_is_duplicate(tracks, hypotheses.position[order[rank == 0]])
+    if (was_missed := tracks.misses > 0.5).any():
+        is_alive &= ~(was_missed & is_inside_likelier(tracks, hypotheses.position[order[rank == 0]], tracks.score))
 
     # A light hypothesis still excuses the detections that it explains, for the longer the more there have been.
     is_recent = np.log(hypotheses.recency[order] + 1e-300) > -np.square(hypotheses.support[order])
@@ -99,36 +100,3 @@ def prune(state: Filtered, settings: TrackerSettings) -> tuple[Filtered, Ints]:
     hypotheses = replace(hypotheses, weight=hypotheses.weight / total[hypotheses.track] + 1e-100)
     tracks = replace(tracks, lost=tracks.lost / total + 1e-14, jumped=tracks.jumped / total)
     return replace(state, hypotheses=hypotheses, tracks=tracks, variances=state.variances[is_alive]), numbers
-
-
-def rename(state: Filtered) -> Filtered:
-    """A name that the scene declares passes from a track that has had only outliers to a well supported one."""
-    tracks = state.tracks
-    is_declared = np.isinf(tracks.genuine)
-    if is_declared.all():
-        return state
-    support = np.maximum.reduceat(state.hypotheses.support, state.hypotheses.starts)
-    for weak in np.flatnonzero(is_declared & (support < 2)):
-        is_alike = tracks.same_kind([tracks.objects[weak].kind])[:, 0]
-        heir = (support * is_alike * ~is_declared * tracks.is_confirmed).argmax()
-        if (
-            not is_declared[heir]
-            and is_alike[heir]
-            and support[heir] > PRIOR_DETECTIONS
-            and tracks.detections[weak] > PRIOR_DETECTIONS / 2
-        ):
-            objects, genuine = list(tracks.objects), tracks.genuine.copy()
-            objects[weak], objects[heir] = objects[heir], objects[weak]
-            genuine[weak], genuine[heir] = -1, np.inf
-            return replace(state, tracks=replace(tracks, objects=tuple(objects), genuine=genuine))
-    return state
-
-
-def _is_duplicate(tracks: Tracks, positions: Floats) -> Bools:
-    """(K,) which tracks were missed, and lie inside a likelier one of their class."""
-    overlaps = np.square(positions[:, None] - positions).sum(-1) < np.square(tracks.thicknesses / 2)
-    overlaps &= tracks.score[:, None] < tracks.score
-    if not overlaps.any():
-        return overlaps.any(1)
-    alike = tracks.same_kind([item.kind for item in tracks.objects]) > 0
-    return (overlaps & alike).any(1) & (tracks.misses > 0.5)

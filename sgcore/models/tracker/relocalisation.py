@@ -15,11 +15,14 @@ from sgcore.geometry.pose import Pose
 from sgcore.geometry.symmetry import Symmetry
 from sgcore.models.tracker.camera import COMMON_BIAS, POSE, displace_camera
 from sgcore.models.tracker.constants import (
+    MAP_SHARE,
     MOST_PROPOSAL_PAIRS,
     NEWTON_STEPS,
     POSITION_VOLUME,
     REFINED_CAMERAS,
     ROTATION_VOLUME,
+    SELDOM,
+    SIMILAR_VIEW,
     SPINS,
 )
 from sgcore.models.tracker.hypotheses import AT_REST, OFFSET, POSITION, ROTATION, displace
@@ -28,6 +31,7 @@ from sgcore.models.tracker.measurement import CAMERA_X, Rays, nearest_symmetric,
 from sgcore.models.tracker.settings import TrackerSettings
 from sgcore.models.tracker.sources import Rows
 from sgcore.models.tracker.state import Filtered
+from sgcore.models.tracker.viewpoints import ViewpointPrior
 from sgcore.probability.gaussians import apply, diagonal, invert, outer
 from sgcore.probability.scales import student_density, student_weight
 
@@ -59,8 +63,9 @@ class Pairs:
         """The map is each hypothesis at rest. One that was often reported counts even if recent frames disagree."""
         hypotheses, tracks = state.hypotheses, state.tracks
         shares = hypotheses.support / hypotheses.total(hypotheses.support)[hypotheses.track]
-        weight = (3 * hypotheses.weight * hypotheses.at_rest + shares) / 4 * tracks.score[hypotheses.track]
-        weight *= weight > 3 * settings.negligible
+        weight = (1 - MAP_SHARE) * hypotheses.weight * hypotheses.at_rest + MAP_SHARE * shares
+        weight *= tracks.score[hypotheses.track]
+        weight *= weight > settings.negligible
         odds = (weight * (p_detect / (1 - p_detect * tracks.existence))[hypotheses.track])[:, None]
         odds = odds * rows.same_kind[hypotheses.track] * rows.ratio / (rows.birth + rows.clutter + settings.p_outlier)
         which, columns = np.nonzero(odds)
@@ -76,7 +81,7 @@ class Pairs:
             detected=detected,
             rays=Rays.to(detected.position.T, CAMERA_X),
             covariances=covariances,
-            variances=state.variances[track].sum(1) * rows.widening[columns, None, None],
+            variances=state.variances[track].sum(1),
             odds=odds[which, columns] * POSITION_VOLUME * ROTATION_VOLUME / tracks.look_alikes[track],
             symmetries=[item.shape.symmetry for item in tracks.objects],
         )
@@ -90,18 +95,22 @@ def is_worth_trying(state: Filtered, rows: Rows, likelihood: Likelihood) -> bool
     """Whether this camera often jumps, or the predicted one leaves most of the trustworthy detections unexplained."""
     if np.count_nonzero(rows.same_kind) > MOST_PROPOSAL_PAIRS:  # not even one camera could be weighed
         return False
-    explained = (state.presence * state.hypotheses.at_rest) @ (likelihood.f > 10 * likelihood.o)
+    explained = (state.presence * state.hypotheses.at_rest) @ (likelihood.o < SELDOM * likelihood.f)
     trust = rows.ratio / (1 + rows.ratio) * rows.same_kind.any(0)
-    return state.camera.p_jump > 0.2 or bool(np.minimum(explained, 1) @ trust < trust.sum() / 2)
+    is_jumpy = state.camera.p_jump(state.seconds) > 2 * SELDOM
+    return is_jumpy or bool(np.minimum(explained, 1) @ trust < trust.sum() / 2)
 
 
-def relocalise(state: Filtered, rows: Rows, p_detect: Floats, settings: TrackerSettings) -> tuple[Fix | None, float]:
+def relocalise(
+    state: Filtered, rows: Rows, p_detect: Floats, prior: ViewpointPrior, settings: TrackerSettings
+) -> tuple[Fix | None, float]:
     """The likeliest camera, if that is one that has jumped; and the probability that the likeliest is wrong."""
     pairs, camera = Pairs.of(state, rows, p_detect, settings), state.camera
+    p_jump = camera.p_jump(state.seconds)
     if not len(pairs.rows):
-        return None, camera.p_jump
-    cameras = Pose.concatenate([camera.T_scene_camera[None], _proposals(pairs, settings.tail)])
-    # A camera that jumps may be anywhere about the objects, turned anyhow.
+        return None, p_jump
+    cameras = Pose.concatenate([camera.T_scene_camera[None], _proposals(pairs, prior, settings.tail)])
+    # The steps take a camera that jumped to be anywhere about the objects, turned anyhow. The `prior` comes after.
     widths = np.repeat([POSITION_VOLUME * camera.distance**3, ROTATION_VOLUME], 3) ** (1 / 3)
     priors = np.tile(np.diag(widths**2 / (2 * np.pi)), (cameras.shape[0], 1, 1))
     priors[0] = camera.L[POSE] @ camera.L[POSE].T + 1e-12 * priors[0]
@@ -117,19 +126,20 @@ def relocalise(state: Filtered, rows: Rows, p_detect: Floats, settings: TrackerS
         moved += step
         cameras = displace_camera(cameras, step.T, camera.pivot[:, None])
     log_evidence += np.linalg.slogdet(covariances @ precisions).logabsdet / 2
-    log_evidence[1:] += np.log(camera.p_jump / (1 - camera.p_jump))
+    log_odds = np.log(p_jump / (1 - p_jump))
+    log_evidence[1:] += log_odds + prior.log_density(cameras[1:])
     best = int(log_evidence.argmax())
 
     # Cameras that turned out alike count once. One that jumped may also have seen nothing that is in the map.
     angles = quaternion.angle_between(cameras.wxyz[..., None], cameras.wxyz[:, None])
     shifts = np.linalg.norm(cameras.position[..., None] - cameras.position[:, None], axis=0) / camera.distance
-    is_alike = angles + shifts < settings.drift_view
-    weights = softmax(np.append(log_evidence - np.log(is_alike.sum(1)), np.log(camera.p_jump / (1 - camera.p_jump))))
+    is_alike = angles + shifts < SIMILAR_VIEW
+    weights = softmax(np.append(log_evidence - np.log(is_alike.sum(1)), log_odds))
     doubt = 1 - float(weights[:-1] @ is_alike[best])
     return Fix(cameras[best], covariances[best]) if best else None, doubt
 
 
-def _proposals(pairs: Pairs, tail: float) -> Pose:
+def _proposals(pairs: Pairs, prior: ViewpointPrior, tail: float) -> Pose:
     """The cameras under which most detections are where their objects should be, judged by position alone."""
     turns = [_turns(pairs.symmetries[track]) for track in pairs.track.tolist()]
     anchor = np.repeat(np.arange(len(turns)), [each.shape[1] for each in turns])
@@ -147,7 +157,7 @@ def _proposals(pairs: Pairs, tail: float) -> Pose:
     swing = levers / pairs.rays.distances**2 * pairs.variances[anchor, ROTATION].mean(1)[:, None]
     variances = 2 * (pairs.variances[:, POSITION] + pairs.variances[anchor, None, POSITION] + swing[..., None])
     densities = student_density((apart**2 / variances).sum(-1), variances.prod(-1), tail)
-    agreement = np.log1p(pairs.by_row(densities * pairs.odds / ROTATION_VOLUME)).sum(1)
+    agreement = np.log1p(pairs.by_row(densities * pairs.odds / ROTATION_VOLUME)).sum(1) + prior.log_density(cameras)
 
     # One proposal from each anchor first, so that a single good guess does not crowd out the others.
     order = np.argsort(-agreement, kind="stable")

@@ -1,7 +1,4 @@
-"""What a detection's score says about it, learned from two histograms: of good detections' scores, and of the rest.
-
-Detectors scale their scores as they please, so a score is taken as a share of the best one so far.
-"""
+"""What a detection's score says about it, learned from two histograms: of good detections' scores, and of the rest."""
 
 from dataclasses import dataclass, field, replace
 
@@ -9,29 +6,32 @@ import numpy as np
 import scipy
 
 from sgcore.arrays import Floats
-from sgcore.models.tracker.constants import LEAST_SCORE, PRIOR_DETECTIONS
+from sgcore.models.tracker.constants import PRIOR_DETECTIONS, RARELY, SCORE_PRIOR, SCORE_RESOLUTION, USUAL_SCORE
 
-# The bins are finer towards the top, where many detectors put nearly all of their scores.
-_CENTRES = np.array([0.1, 0.3, 0.5, 0.7, 0.85, 0.95, 0.99, 0.999, 1.0])
-_EDGES = (_CENTRES[1:] + _CENTRES[:-1]) / 2
-# Before anything is learned, a score far from 0 is better, and so is one very close to the best.
-_PRIOR_LOG_ODDS = 2 * np.log(_CENTRES) - 0.6 * np.log(1.003 - _CENTRES)
-_USUAL_LOG_ODDS = np.interp(0.95, _CENTRES, _PRIOR_LOG_ODDS)
-_TIE_BREAK = 0.01 * np.arange(1 - len(_CENTRES), 1)
+_BINS = np.arange(-6.0, 7.0)  # of merit, which cannot be much outside them
+_TIE_BREAK = 0.01 * (_BINS - _BINS[-1])  # of two detections that are otherwise alike, the better scored comes first
 
 
 @dataclass(frozen=True, eq=False)
 class Scores:
     best: float = 0.0
-    counts: Floats = field(default_factory=lambda: np.zeros((2, len(_CENTRES))))  # by bin: good, and bad
+    counts: Floats = field(default_factory=lambda: np.zeros((2, len(_BINS))))  # by bin: good, and bad
 
     def including(self, scores: Floats) -> "Scores":
         """With these in the running for the best."""
         return replace(self, best=max(self.best, float(scores.max(initial=0))))
 
     def shares(self, scores: Floats) -> Floats:
-        """Each score as a share of the best. Scores that are never positive say nothing."""
-        return np.maximum(scores / self.best, LEAST_SCORE) if self.best > 0 else np.ones(len(scores))
+        """Each score as a share of the best, since detectors scale them as they please. If none is positive, 1."""
+        return np.maximum(scores / self.best, RARELY) if self.best > 0 else np.ones(len(scores))
+
+    def merits(self, scores: Floats) -> Floats:
+        """A first guess of the log odds that each detection is good, up to a constant.
+
+        A score far below the best is poor. Many detectors give a probability, and then 0.9999 is better than 0.99.
+        """
+        doubts = 1 + SCORE_RESOLUTION - scores.clip(0) if self.best <= 1 else 1.0
+        return np.log(self.shares(scores) ** 2 / np.sqrt(doubts)).clip(_BINS[0], _BINS[-1])
 
     def ratios(self, scores: Floats) -> tuple[Floats, float]:
         """Λ: how much likelier each score is for a good detection than for a bad one. It never falls as they rise.
@@ -39,19 +39,22 @@ class Scores:
         Also returns the Λ of a usual good detection.
         """
         good, bad = self.counts
-        usual = (good @ _PRIOR_LOG_ODDS + _USUAL_LOG_ODDS) / (good.sum() + 1)
+        merits = self.merits(scores)
+        # This frame's best detection stands in for the usual one until there have been others.
+        known = good + _histogram(merits.max(initial=_BINS[0], keepdims=True), np.ones(1))
+        usual = np.interp(known.sum() * USUAL_SCORE, known.cumsum(), _BINS + 0.5)
         log_odds = np.log((good.sum() + PRIOR_DETECTIONS - 1) / (bad.sum() + 1))
-        expected = scipy.special.expit(log_odds + np.minimum(_PRIOR_LOG_ODDS - usual, 1))
-        # Each bin's prior is worth one detection of the rarer sort.
-        strength = 1 / np.minimum(expected, 1 - expected).clip(0.02)
+        expected = scipy.special.expit(log_odds + np.minimum(_BINS - usual, 1))
+        strength = SCORE_PRIOR / np.minimum(expected, 1 - expected).clip(RARELY)
         log_ratios = np.log((good + strength * expected) / (bad + strength * (1 - expected))) - log_odds
         log_ratios = np.maximum.accumulate(log_ratios) + _TIE_BREAK
-        return np.exp(np.interp(self.shares(scores), _CENTRES, log_ratios)), float(
-            np.exp(good @ log_ratios / (good.sum() + 1))
-        )
+        return np.exp(np.interp(merits, _BINS, log_ratios)), float(np.exp(np.interp(usual, _BINS, log_ratios)))
 
     def learn(self, scores: Floats, good: Floats, bad: Floats) -> "Scores":
         """Counts each score as good and as bad, by those weights."""
-        bins = _EDGES.searchsorted(self.shares(scores))
-        counts = np.array([np.bincount(bins, weights, len(_CENTRES)) for weights in (good, bad)])
-        return replace(self, counts=self.counts + counts)
+        return replace(self, counts=self.counts + _histogram(self.merits(scores), np.array([good, bad])))
+
+
+def _histogram(merits: Floats, weights: Floats) -> Floats:
+    """(..., bins) sums of (..., D) weights, each shared between the two bins that are nearest its merit."""
+    return weights @ (1 - np.abs(merits[:, None] - _BINS)).clip(0)

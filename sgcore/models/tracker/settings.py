@@ -48,16 +48,16 @@ class TrackerSettings:
         0.04, "Rotation noise", "First guess of the noise about each axis.", "rad", ge=1e-6, le=10
     )
     tail: float = setting(
-        5.0, "Tail", "Degrees of freedom of the noise's Student t; fewer allow wilder errors.", ge=1, le=1000
+        6.0, "Tail", "Degrees of freedom of the noise's Student t; fewer allow wilder errors.", ge=1, le=1000
     )
     drift_ratio: float = setting(
-        0.8, "Drift", "First guess of the slowly changing error, as a multiple of the noise.", ge=1e-3, le=100
+        1.0, "Drift", "First guess of the slowly changing error, as a multiple of the noise.", ge=1e-3, le=100
     )
     drift_seconds: float = setting(
         2.0, "Drift lasts", "How long a drift lasts, from one viewpoint.", "s", ge=1e-3, le=1e6
     )
     drift_view: float = setting(
-        0.2,
+        0.3,
         "Drift's reach",
         "The change of viewpoint over which a drift or a run of outliers lasts.",
         "rad",
@@ -75,7 +75,7 @@ class TrackerSettings:
         0.022, "Own bias", "First guess of the share by which one object is too near or too far.", ge=1e-6, le=1
     )
     common_ratio: float = setting(
-        1.0, "Common bias", "The same for all objects together, as a multiple of that.", ge=1e-3, le=100
+        1.2, "Common bias", "The same for all objects together, as a multiple of that.", ge=1e-3, le=100
     )
     sigma_bias_sideways: float = setting(
         0.003, "Sideways bias", "First guess of the lasting error across the ray, per metre of distance.", ge=1e-6, le=1
@@ -161,7 +161,7 @@ class TrackerSettings:
     )
 
     p_contact: float = setting(
-        0.85,
+        0.92,
         "Contact",
         "Probability that a resting object touches a support, and lies flat on it.",
         ge=0.01,
@@ -169,10 +169,10 @@ class TrackerSettings:
         opens="Contacts",
     )
     slack: float = setting(
-        0.5, "Slack", "How inexact a contact is, as a multiple of the detector's noise.", ge=1e-3, le=1e3
+        0.35, "Slack", "How inexact a contact is, as a multiple of the detector's noise.", ge=1e-3, le=1e3
     )
     roughness: float = setting(
-        0.015, "Roughness", "Further slack of a scanned mesh, in diameters and radians.", ge=0, le=1
+        0.022, "Roughness", "Further slack of a scanned mesh, in diameters and radians.", ge=0, le=1
     )
     camera_pitch: float = setting(0.7, "Camera pitch", "How far a camera usually looks down.", "rad", ge=-2, le=2)
     sigma_pitch: float = setting(0.5, "Pitch doubt", "Give or take so much.", "rad", ge=1e-3, le=100)

@@ -8,7 +8,7 @@ import numpy as np
 
 from sgcore.arrays import Bools, Floats
 from sgcore.models.tracker.camera import Camera
-from sgcore.models.tracker.constants import MOST_DETECTED, OUT_OF_VIEW, PRIOR_CLUTTER, PRIOR_DETECTIONS
+from sgcore.models.tracker.constants import GATE_POWER, OUT_OF_VIEW, PRIOR_CLUTTER, PRIOR_DETECTIONS, RARELY
 from sgcore.models.tracker.hypotheses import Hypotheses
 from sgcore.models.tracker.scores import Scores
 from sgcore.models.tracker.settings import TrackerSettings
@@ -38,7 +38,7 @@ class Detector:
     def in_view(self, hypotheses: Hypotheses, tracks: Tracks, camera: Camera) -> Bools:
         """(H,) which hypotheses are about where detections have been."""
         seen = (hypotheses.position - camera.origin) @ camera.axes
-        margins = tracks.diameters[hypotheses.track, None] / 4
+        margins = tracks.diameters[hypotheses.track, None] / 4  # half of a radius
         return np.all(np.abs(seen[:, :2]) < self.field_of_view * seen[:, 2:] + margins, axis=1)
 
     def visibility(self, hypotheses: Hypotheses, tracks: Tracks, camera: Camera) -> Floats:
@@ -49,7 +49,7 @@ class Detector:
     def p_detect(self, tracks: Tracks, visibility: Floats) -> Floats:
         """(K,) p_D. Misses come in runs, and the longer one has lasted the likelier it is to go on."""
         usual = (self.redetected + PRIOR_DETECTIONS - 1) / (self.expected + PRIOR_DETECTIONS)
-        return min(usual, MOST_DETECTED) * visibility / (1 + tracks.misses)
+        return min(usual, 1 - RARELY) * visibility / (1 + tracks.misses)
 
     def refuted_share(self, settings: TrackerSettings) -> float:
         """The share of its detections that have proved wrong in hindsight."""
@@ -63,7 +63,7 @@ class Detector:
         shares = np.empty((len(tracks), 2))
         shares[:] = self.refuted_share(settings)
         shares[:, MOVES] = np.maximum(shares[:, MOVES], tracks.outliers / (tracks.detections + PRIOR_DETECTIONS))
-        return np.minimum(shares / settings.erratic, 1) ** 4
+        return np.minimum(shares / settings.erratic, 1) ** GATE_POWER
 
     def including(self, positions: Floats) -> "Detector":
         """With a field of view that holds these (3, N) positions in the camera's frame."""
@@ -79,7 +79,6 @@ class Rows:
     same_kind: Floats  # (K, D): 1 where a detection is of a track's class, and else 0
     ratio: Floats  # (D,) Λ: how much likelier its score is for a good detection than for a bad one
     worth: Floats  # (D,) v: for how much of a detection it counts, from 0 to 1
-    widening: Floats  # (D,) the factor by which its score widens the variance of the white noise
     birth: Floats  # (D,) β: the expected number of new objects of its class, times Λ
     clutter: Floats  # (D,) λ: the expected number of false detections of its class
 
@@ -117,7 +116,6 @@ class Rows:
             same_kind=tracks.same_kind(found.kinds),
             ratio=ratio,
             worth=(2 * np.minimum(ratio / usual, shares**2)).clip(max=1),
-            widening=shares**-2,
             birth=births * ratio,
             clutter=clutters,
         )

@@ -24,6 +24,7 @@ class Settled:
 
     parents: Parents = field(default_factory=dict)
     log_odds: Mapping[int, float] = field(default_factory=dict)  # by label, what they made of each hypothesis
+    contact_log_odds: Mapping[int, float] = field(default_factory=dict)  # the same, against any pose at all
     plane: Plane | None = None
     fits: Fits = field(default_factory=dict)
 
@@ -37,8 +38,12 @@ class Settled:
             options = parents[names[child]]
             options[names[parent]] = options.get(names[parent], 0) + weight
         log_odds = np.log(np.bincount(contacts.hypothesis, contacts.weight) + 1e-300) - np.log(hypotheses.weight)
-        by_label = dict(zip(hypotheses.label.tolist(), log_odds.tolist(), strict=True))
-        return Settled(parents, by_label, contacts.plane, contacts.fits)
+        contact_log_odds = np.log(np.bincount(contacts.hypothesis, np.exp(contacts.terms.sum(1))) + 1e-300)
+
+        def by_label(values: Floats) -> dict[int, float]:
+            return dict(zip(hypotheses.label.tolist(), values.tolist(), strict=True))
+
+        return Settled(parents, by_label(log_odds), by_label(contact_log_odds), contacts.plane, contacts.fits)
 
 
 @dataclass(frozen=True, eq=False)

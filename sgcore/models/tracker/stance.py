@@ -13,12 +13,14 @@ from sgcore.geometry.resting import resting
 from sgcore.geometry.shape import Shape
 from sgcore.models.tracker import table
 from sgcore.models.tracker.camera import POSE
+from sgcore.models.tracker.constants import LIKELY_ENOUGH, SELDOM
 from sgcore.models.tracker.hypotheses import OFFSET, POSITION, ROTATION, displace, rotation_matrices
 from sgcore.models.tracker.noise import SIDEWAYS, TURNING, WHITE
 from sgcore.models.tracker.settings import TrackerSettings
 from sgcore.models.tracker.state import Filtered
 from sgcore.models.tracker.table import Plane, TablePrior
 from sgcore.probability.gaussians import Gaussians, apply, diagonal, gram
+from sgcore.probability.scales import student_weight
 
 
 def as_seen(state: Filtered) -> tuple[Pose, Gaussians]:
@@ -80,9 +82,12 @@ class Stance:
         p_flat = settings.p_contact * total / (settings.p_contact * total + 1 - settings.p_contact)
         normal = normals[every, faces]
         if prior.tilt_trust < 1:  # from one object's face to the mean of all that lie flat
-            weights = presence * (p_flat / variances)[best]
-            up = up / (3 * up_variance) - weights @ normal[best]
-            up_variance = 1 / (1 / (3 * up_variance) + weights.sum())
+            distances = (2 + 2 * normal @ up).clip(0) / spreads[:, 0]
+            trust = p_flat * np.minimum(student_weight(distances, settings.tail, 2), 1)
+            weights = presence * (trust / variances)[best]
+            first_weight = LIKELY_ENOUGH / up_variance  # less than its due, as that face is also among the others
+            up = first_weight * up - weights @ normal[best]
+            up_variance = 1 / (first_weight + weights.sum())
         level = Plane(up / np.linalg.norm(up), presence @ positions[best] / presence.sum(), up_variance)
 
         along_x, along_y, along_up = level.axes @ normal.T
@@ -96,7 +101,7 @@ class Stance:
         from_camera = positions - state.camera.origin
         gap_slack = (2 * settings.slack) ** 2 * state.pooled[WHITE, SIDEWAYS] * np.vecdot(from_camera, from_camera)
         gap_slack += roughness * tracks.diameters[track] ** 2
-        gap_slack += (1 - p_flat) * np.minimum(variances, 0.1) * radii**2  # a leaning object's lowest point swings
+        gap_slack += (1 - p_flat) * np.minimum(variances, SELDOM) * radii**2  # a leaning object's lowest point swings
         own = np.vecdot(level.axes @ covariances[:, POSITION], level.axes)
         return Stance(
             poses=poses,

@@ -10,7 +10,7 @@ from sgcore.arrays import Bools, Floats, Ints
 from sgcore.geometry.graph import WORLD
 from sgcore.geometry.resting import clearance
 from sgcore.geometry.shape import Shape
-from sgcore.models.tracker.constants import HEIGHT_MAP_CELLS, MOVING_CONTACT
+from sgcore.models.tracker.constants import HEIGHT_MAP_CELLS, MOVING_CONTACT, REACH, SELDOM
 from sgcore.models.tracker.hypotheses import AT_REST, POSITION
 from sgcore.models.tracker.settings import TrackerSettings
 from sgcore.models.tracker.stance import Stance
@@ -20,8 +20,6 @@ from sgcore.observation import Ruling
 from sgcore.scene import TABLE_NAME, WORLD_NAME
 
 TABLE = -2  # as a parent; like WORLD, it is also a column of a (K, K + 2) table of parents
-
-_REACH = 4.0  # deviations: no greater gap or overhang is weighed
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,13 +89,17 @@ def find_candidates(
 
         leeway = cell**2 + stance.place_variances[upper] + stance.place_variances[lower]
         log_offset = -(fit.overhang**2) / (2 * leeway)
-        if log_offset < -(_REACH**2) and not is_pinned[child]:
+        if log_offset < -(REACH**2) and not is_pinned[child]:
             continue
         # The child's other hypotheses share the fit, if they are at about the same place.
-        is_near = np.square(stance.places - stance.places[upper]).sum(1) < (tracks.diameters[child] / 3) ** 2
+        is_near = (
+            np.square(stance.places - stance.places[upper]).sum(1)
+            < (settings.outlier_sideways * tracks.diameters[child]) ** 2
+        )
         alike = np.flatnonzero((hypotheses.track == child) & (is_near | is_pinned[child]))
         gaps = stance.bottoms[alike] - stance.tops[lower] + fit.sinking
         log_prior = np.log(p_contact(1 - (1 - resting[alike]) * resting[lower], settings))
+        found[0].log_prior[alike] += np.log1p(-(1 - SELDOM) * np.exp(log_offset))  # it is in the way of the table
         found.append(Candidates(alike, np.full(len(alike), parent), gaps, log_prior, np.full(len(alike), log_offset)))
 
     hypothesis, parents, *rest = (np.concatenate(column) for column in zip(*found, strict=True))
@@ -112,11 +114,11 @@ def _may_rest_on(state: Filtered, stance: Stance) -> Bools:
     tracks, best = state.tracks, state.hypotheses.best
     places, bottoms, tops = stance.places[best], stance.bottoms[best], stance.tops[best]
     apart = places[:, None] - places
-    reach = _REACH * np.sqrt(stance.height_variances[best, None] + stance.height_variances[best])
+    reach = REACH * np.sqrt(stance.height_variances[best, None] + stance.height_variances[best])
     # A mesh may be hollow, like a bowl. A box bears nothing below its middle.
     floors = np.where(stance.is_scanned[best], (places[:, 2] + bottoms) / 2, places[:, 2])
     return (
-        (np.hypot(apart[..., 0], apart[..., 1]) < 0.9 * (stance.radii[best, None] + stance.radii[best]))
+        (np.hypot(apart[..., 0], apart[..., 1]) < (1 - SELDOM) * (stance.radii[best, None] + stance.radii[best]))
         & (apart[..., 2] > 0)
         & (bottoms[:, None] > np.maximum(bottoms, floors - reach))
         & (bottoms[:, None] < tops + reach + tracks.diameters / HEIGHT_MAP_CELLS)

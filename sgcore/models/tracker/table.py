@@ -11,7 +11,7 @@ from sgcore.geometry import quaternion
 from sgcore.geometry.contact import PlacedFace
 from sgcore.geometry.pose import Pose
 from sgcore.geometry.shape import FACE_COUNT
-from sgcore.models.tracker.constants import P_BELOW, TABLE_MEMORY, UP_CANDIDATES
+from sgcore.models.tracker.constants import RARELY, SELDOM, TABLE_MEMORY, UP_CANDIDATES
 from sgcore.models.tracker.settings import TrackerSettings
 from sgcore.probability.gaussians import Information
 from sgcore.probability.scales import student_density
@@ -69,7 +69,7 @@ class TablePrior:
         The objects that are still on it have been heard already, so it is given TABLE_MEMORY times its variance, and
         is trusted only in so far as things move.
         """
-        trust = min(TABLE_MEMORY * moving_share, 1 - P_BELOW) * (self.known is not None)
+        trust = min(TABLE_MEMORY * moving_share, 1 - RARELY) * (self.known is not None)
         if plane is None:
             return replace(self, tilt_trust=trust, height_trust=trust)
         old = self.known or Plane(plane.up, plane.point)
@@ -112,8 +112,8 @@ class TablePrior:
         pull = self.upright / (self.frames * settings.sigma_pitch**2)
         strength = np.linalg.norm(pull)
         roll = np.vecdot(ups @ self.sides, ups) / (self.frames * settings.sigma_roll**2)
-        level = settings.p_contact * np.sqrt(2 / np.pi) / settings.sigma_roll * np.exp(-roll / 2)
-        either = level + 1 - settings.p_contact
+        level = (1 - SELDOM) * np.sqrt(2 / np.pi) / settings.sigma_roll * np.exp(-roll / 2)
+        either = level + SELDOM
         return ups @ pull - strength + np.log((2 * strength + 1) * either), level / either
 
     def information(self, plane: Plane, distance: float, settings: TrackerSettings) -> Information:
@@ -145,7 +145,7 @@ def touching_odds(gaps: Floats, variances: Floats, headroom: float, settings: Tr
 
 def clear_odds(heights: Floats, variances: Floats) -> Floats:
     """The same of a height above the table for an object that is not on it, which is seldom beneath it."""
-    return scipy.special.ndtr(heights / np.sqrt(variances)) + P_BELOW
+    return scipy.special.ndtr(heights / np.sqrt(variances)) + RARELY
 
 
 def find_up(

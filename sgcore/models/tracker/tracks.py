@@ -10,7 +10,7 @@ import numpy as np
 import scipy
 
 from sgcore.arrays import Bools, Floats, Ints
-from sgcore.models.tracker.constants import PRIOR_DETECTIONS, PRIOR_SECONDS, STILL_SCENE
+from sgcore.models.tracker.constants import PRIOR_DETECTIONS, PRIOR_SECONDS, RARELY, STILL_SCENE
 from sgcore.models.tracker.settings import TrackerSettings
 from sgcore.scene import Scene, SceneObject
 from sgcore.snapshot import CONFIRMED_FROM
@@ -23,6 +23,7 @@ class Tracks:
     genuine: Floats  # (K,) the log odds that it is no false track; infinite for an object that the scene declares
     lost: Floats  # (K,) w₀: the probability that its true pose has never been reported
     jumped: Floats  # (K,) w_J: the probability that it has been put elsewhere since its last good detection
+    recent: Floats  # (K,) how many good detections it has had of late
     misses: Floats  # (K,) the length of its present run of misses in plain view
     outliers: Floats  # (K,) how many of its recent detections were fresh outliers, out of
     detections: Floats  # (K,)
@@ -42,6 +43,7 @@ class Tracks:
             genuine,
             lost,
             jumped=zero,
+            recent=zero,
             misses=zero,
             outliers=zero,
             detections=zero,
@@ -71,6 +73,16 @@ class Tracks:
     def is_confirmed(self) -> Bools:
         """(K,) which are likelier than not to be really there. The others are tentative."""
         return self.score > CONFIRMED_FROM
+
+    @property
+    def is_declared(self) -> Bools:
+        """(K,) which bear a name that the scene declares. The others are further instances of their classes."""
+        return np.isinf(self.genuine)
+
+    @property
+    def are_alike(self) -> Bools:
+        """(K, K) which are of one class."""
+        return _geometry(self.objects).are_alike
 
     @property
     def diameters(self) -> Floats:
@@ -106,7 +118,7 @@ class Tracks:
         """(K, 2) the same of each track's position and rotation. It takes the scene's until it has its own."""
         prior_seconds = PRIOR_SECONDS * PRIOR_DETECTIONS
         moving = self.moving_share(settings) * prior_seconds + self.moving
-        return (moving / (prior_seconds + self.age[:, None])).clip(max=0.95)
+        return (moving / (prior_seconds + self.age[:, None])).clip(max=1 - RARELY)
 
     def p_outlier(self, settings: TrackerSettings) -> Floats:
         """(K,) ε: the probability that a track's next detection is a fresh outlier."""
@@ -127,6 +139,7 @@ class _Geometry(NamedTuple):
     thicknesses: Floats
     spin_axes: Floats
     look_alikes: Floats
+    are_alike: Bools
 
 
 @lru_cache(maxsize=4)
@@ -136,7 +149,8 @@ def _geometry(objects: tuple[SceneObject, ...]) -> _Geometry:
     axes = np.array([np.zeros(3) if each.axis is None else each.axis for each in symmetries]).reshape(-1, 3)
     turns = np.array([each.turns.shape[1] for each in symmetries])
     look_alikes = turns * np.where(axes.any(1), np.sqrt(2 * np.pi), 1)
-    return _Geometry(np.linalg.norm(sizes, axis=1), sizes.min(1), axes, look_alikes)
+    kinds = np.array([item.kind for item in objects])
+    return _Geometry(np.linalg.norm(sizes, axis=1), sizes.min(1), axes, look_alikes, kinds[:, None] == kinds)
 
 
 def free_object(scene: Scene, kind: str, taken: set[str]) -> SceneObject:

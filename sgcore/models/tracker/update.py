@@ -5,10 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from sgcore.arrays import Floats
-from sgcore.models.tracker import motion
 from sgcore.models.tracker.camera import CAMERA_SIZE, COMMON_BIAS, Camera
 from sgcore.models.tracker.constants import SHARED_FACTORS
-from sgcore.models.tracker.hypotheses import AT_REST, BIAS, DEPTH_BIAS, MOVING, POSITION, Hypotheses
+from sgcore.models.tracker.hypotheses import AT_REST, DEPTH_BIAS, MOVING, POSITION, Hypotheses
 from sgcore.models.tracker.likelihood import Likelihood
 from sgcore.models.tracker.measurement import student_fit
 from sgcore.models.tracker.noise import by_group
@@ -49,11 +48,15 @@ def update(
 
     densities, u = student_fit(innovation, with_diagonal(HPHt + GGt, R), settings.tail)
     # A detection that its score speaks against is no sign of a move, however well a move would explain it.
-    if_good = p_good * motion.mix_densities(densities ** worth[columns, None, None], hypotheses.mu)[1]
+    densities **= worth[columns, None, None]
+    if_good = p_good * densities / (np.vecdot(densities, hypotheses.mu)[..., None] + 1e-300)
     either = if_good + (1 - p_good).clip(1e-12)
     mu = hypotheses.mu * either
     mu /= mu.sum(-1, keepdims=True)
-    gamma = (if_good / either)[..., None, None] + 1e-100
+    gamma = if_good / either
+    # A moving mode may be far from its detection, and a part of that way would be no pose at all.
+    gamma[..., MOVING] = gamma[..., MOVING] > 0.5
+    gamma = gamma[..., None, None] + 1e-100
 
     # A mode that the factors have heard is updated given them. Any other must allow for their error (Schmidt's gain).
     R = R / u
@@ -61,7 +64,6 @@ def update(
     unheard = (1 - heard)[..., None, None]
     precision, _ = invert(S + unheard * GGt)
     K = gamma * (likelihood.PHt + unheard * (x.L @ np.ascontiguousarray(G.mT))) @ precision
-    K[:, :, MOVING, BIAS] = 0  # a path that is smoother at another scale is no evidence of bias
     x = x.correct(K, likelihood.PHt, G, innovation, S / gamma)
 
     # The white noise is judged by how the residual has changed since the last detection, which a lag does not.

@@ -5,19 +5,19 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from sgcore.arrays import Floats, Ints
-from sgcore.models.tracker import births, cuts, lasting, learning, noise, reduction, relocalisation, update
+from sgcore.models.tracker import births, cuts, instances, lasting, learning, noise, reduction, relocalisation, update
 from sgcore.models.tracker.association import Association
-from sgcore.models.tracker.constants import MOST_TRACKS
+from sgcore.models.tracker.constants import FIX_WIDENING, GATE_POWER, MOST_TRACKS, PATIENCE, SELDOM
 from sgcore.models.tracker.likelihood import Likelihood
 from sgcore.models.tracker.settings import TrackerSettings
 from sgcore.models.tracker.sources import MOVES, Rows
+from sgcore.models.tracker.stages import Settled
 from sgcore.models.tracker.state import Filtered
+from sgcore.models.tracker.table import Plane
+from sgcore.models.tracker.viewpoints import ViewpointPrior
 from sgcore.observation import Detections
 from sgcore.scene import Scene
 from sgcore.snapshot import UNASSIGNED, Verdicts
-
-# The detections that found a camera again are then used to update it, so its first fix must count for little.
-_FIX_WIDENING = 10.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +38,7 @@ class View:
         views = np.minimum(np.linalg.norm(camera.origin - state.earlier_origin) / distances, 2)
         phi, run = lasting.kept_shares(views, state.seconds, settings)
         visibility = state.detector.visibility(hypotheses, tracks, camera)
-        hypotheses = lasting.fade(hypotheses, phi, run)
+        hypotheses = lasting.fade(hypotheses, phi, run, views, settings)
         likelihood = None
         if rows.same_kind.any():
             likelihood = Likelihood.of(hypotheses, tracks, camera, rows, state.variances[:, noise.WHITE], settings)
@@ -46,12 +46,12 @@ class View:
         return View(replace(state, hypotheses=hypotheses), phi, run, visibility, p_detect, likelihood)
 
 
-def weigh(state: Filtered, found: Detections, scene: Scene, settings: TrackerSettings) -> Filtered:
-    """The belief given one more frame's detections."""
+def weigh(state: Filtered, found: Detections, settled: Settled, scene: Scene, settings: TrackerSettings) -> Filtered:
+    """The belief given one more frame's detections. `settled` is what the last frame's contacts said."""
     rows, detector = Rows.of(found, state.detector, state.tracks, scene)
     state = replace(state, detector=detector)
     if len(state.tracks):
-        view = _localise(state, rows, settings)
+        view = _localise(state, rows, settled.plane, settings)
         if view.likelihood is not None:
             has_jumped = view.state.camera.jumps > state.camera.jumps
             prior = cuts.allow_for_cut(view.state, rows, view.likelihood, view.p_detect, has_jumped, settings)
@@ -65,7 +65,7 @@ def weigh(state: Filtered, found: Detections, scene: Scene, settings: TrackerSet
     owners, inliers = _verdicts(association, columns)
     state = births.add_tracks(state, rows, columns, association.newborn[columns], scene, settings)
     state, numbers = reduction.prune(state, settings)
-    state = reduction.rename(state)
+    state = instances.rename(state, settled.contact_log_odds, settings)
     hypotheses, camera = update.compress(state.hypotheses, state.camera, state.presence)
     return replace(
         state,
@@ -77,14 +77,16 @@ def weigh(state: Filtered, found: Detections, scene: Scene, settings: TrackerSet
     )
 
 
-def _localise(state: Filtered, rows: Rows, settings: TrackerSettings) -> View:
+def _localise(state: Filtered, rows: Rows, table: Plane | None, settings: TrackerSettings) -> View:
     """The view from the predicted camera, or from where consensus finds one that has jumped."""
     view = View.of(state, rows, settings)
     if view.likelihood is None or not state.camera_is_free:
         return view
     if not relocalisation.is_worth_trying(state, rows, view.likelihood):
         return view
-    fix, doubt = relocalisation.relocalise(state, rows, view.p_detect, settings)
+    fix, doubt = relocalisation.relocalise(
+        state, rows, view.p_detect, ViewpointPrior.of(state, table, settings), settings
+    )
     state = replace(state, camera_doubt=doubt)
     if fix is None:
         return replace(view, state=replace(view.state, camera_doubt=doubt))
@@ -92,7 +94,7 @@ def _localise(state: Filtered, rows: Rows, settings: TrackerSettings) -> View:
     hypotheses = replace(state.hypotheses, x=state.hypotheses.x.with_factors(camera.factors))
     view = View.of(replace(state, camera=camera, hypotheses=hypotheses), rows, settings)
     assert view.likelihood is not None
-    widening = np.append(np.ones(camera.factors - 6), np.full(6, _FIX_WIDENING))
+    widening = np.append(np.ones(camera.factors - 6), np.full(6, FIX_WIDENING))
     return replace(
         view,
         state=replace(view.state, camera=replace(camera, L=camera.L * widening)),
@@ -125,27 +127,32 @@ def _update_tracks(view: View, rows: Rows, settings: TrackerSettings) -> tuple[F
     state = learning.count_detections(state, rows, association, view.visibility, view.run[prior.best], settings)
     state = replace(state, hypotheses=reduction.merge(state.hypotheses, association, state.tracks.score, likelihood.f))
     state = replace(state, hypotheses=reduction.revive(state.hypotheses, association, settings))
-    state = reduction.split(state, prior.at_rest, erratic[:, MOVES], settings)
+    # From a new viewpoint, a detector's errors start afresh.
+    state = reduction.split(state, prior.at_rest, erratic[:, MOVES] * view.run[prior.best] ** GATE_POWER, settings)
 
     track, columns = _unexplained(view, rows, association, settings.particles)
-    # A jump along the ray may be the detector's. So it is not counted towards their rate.
-    source, unseen = prior.best[track], (view.state.tracks.lost + view.state.tracks.jumped)[track]
-    jumps = np.array(
-        [
-            (1 - likelihood.in_line[source, columns]) * (prior.support[source] > 2),
-            prior.chain[source] * np.exp(-prior.support[source] / settings.memory)
-            + view.state.tracks.jumped[track] / unseen,
-        ]
-    )
+    history = _history(view, likelihood, track, columns, settings)
     weight = association.elsewhere[track, columns]
-    return births.add_hypotheses(state, rows, track, columns, weight, jumps, settings), association
+    return births.add_hypotheses(state, rows, track, columns, weight, history, settings), association
+
+
+def _history(
+    view: View, likelihood: Likelihood, track: Ints, columns: Ints, settings: TrackerSettings
+) -> tuple[Floats, Floats]:
+    """The `jumps` and the `chain` of new hypotheses of these tracks, at these detections."""
+    prior, tracks = view.state.hypotheses, view.state.tracks
+    source = prior.best[track]
+    # A jump along the ray may be the detector's. So it is not counted towards their rate.
+    jumps = (1 - likelihood.in_line[source, columns]) * (prior.support[source] > PATIENCE - 1)
+    chain = prior.chain[source] * np.exp(-prior.support[source] / settings.memory)
+    return jumps, chain + (tracks.jumped / (tracks.lost + tracks.jumped))[track]
 
 
 def _unexplained(view: View, rows: Rows, association: Association, most: int) -> tuple[Ints, Ints]:
     """The tracks and detections of the pairs in which the detection may be the track's, but is no hypothesis's."""
     is_missed = association.made.sum(1, keepdims=True) < 0.5
     is_free = association.existence @ association.made + association.newborn < 0.5
-    may_be_its = (association.made > 0.1) | (is_missed & is_free & (rows.same_kind > 0))
+    may_be_its = (association.made > SELDOM) | (is_missed & is_free & (rows.same_kind > 0))
     is_explained = np.logical_or.reduceat(association.explains, view.state.hypotheses.starts)
     is_new = may_be_its & (~is_explained | (association.elsewhere > association.good))
     # A track keeps only its `most` likeliest hypotheses, so more would be pruned at once.
