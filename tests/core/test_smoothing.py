@@ -131,7 +131,7 @@ def test_an_object_stays_out_until_it_is_seen():
 
 @pytest.mark.parametrize("frames", [0, 1, 5])
 def test_short_videos_and_frames_with_no_detections_are_smoothed(frames):
-    shoot = Shoot(frames=range(frames), tamper=lambda frame, rows: [None, [], rows, [], None][frame])
+    shoot = Shoot(frames=range(frames), tamper=lambda frame, rows: [None, [], rows, rows, None][frame])
     assert [len(parents(each)) for each in smoothed(shoot)] == [0, 0, 4, 4, 4][:frames]
 
 

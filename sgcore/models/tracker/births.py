@@ -53,6 +53,7 @@ def add_hypotheses(
     if not count:
         return state
     variances = state.variances[track]
+    variances[:, noise.WHITE] *= rows.widening[columns, None, None]
     speeds = motion.agilities(tracks.diameters[track], settings)
     x, poses = _gaussians(rows.found.poses[columns], state.camera, variances, speeds)
     # An object that has only just appeared may well have moved into view.

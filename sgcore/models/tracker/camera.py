@@ -67,13 +67,18 @@ class Camera:
         """(3, 3), with the camera's axes as columns."""
         return quaternion.to_matrix(self.T_scene_camera.wxyz)
 
-    def p_jump(self, seconds: float) -> float:
+    def p_jump(self, seconds: float, settings: TrackerSettings) -> float:
         """The probability of a jump in a step of that length, by the share of frames that have had one.
 
-        Before any has, a jump is likelier among pictures that are far apart in time.
+        Before any has, a jump is likelier among pictures that are far apart in time. So it is after a long gap.
         """
         first_guess = min(max(seconds / PRIOR_SECONDS, SELDOM), 1 / 2)
-        return (self.jumps + first_guess) / (max(self.frames, self.jumps) + 1)
+        as_before = (self.jumps + first_guess) / (max(self.frames, self.jumps) + 1)
+        return max(as_before, min(seconds / self._longest_step(settings), 1) ** 2 / 2)
+
+    def _longest_step(self, settings: TrackerSettings) -> float:
+        """The seconds in which a free camera usually leaves a view, and so the most that a Gaussian can stand for."""
+        return float(SIMILAR_VIEW / np.sqrt(self.rate_variances(settings) / [self.distance**2, 1]).max())
 
     def rate_variances(self, settings: TrackerSettings) -> Floats:
         """(2,) σ_c²: how large its rates of shift and of turn usually are, as learned so far."""
@@ -96,9 +101,8 @@ class Camera:
             travel = self.given.inverse() @ given
             pose = pose @ travel
             elapsed, correlation = float(np.linalg.norm(travel.position)) / self.distance, STRAY_VIEW
-        else:  # a Gaussian cannot stand for a longer step, so that is left to `relocalisation`
-            speed = np.sqrt(self.rate_variances(settings) / [self.distance**2, 1]).max()
-            elapsed = min(elapsed, SIMILAR_VIEW / speed)
+        else:
+            elapsed = min(elapsed, self._longest_step(settings))
         step = min(elapsed / correlation, REACH)
         if step < 1e-9:
             return replace(self, T_scene_camera=pose, given=given, step=0.0)

@@ -46,7 +46,7 @@ BIAS_COUPLING = 0.7  # one with half the rotational bias expected has 2^−0.7 o
 SIZE_JUDGED_NOISE = 0.002  # share of distance: depth noise from which depth is taken to be judged by apparent size
 SIZE_JUDGED_RATIO = 3.0  # and the least variance of such a depth, as a multiple of the sideways one
 UNSEEN_ERROR = 1.7  # of a systematic detector, the error that no viewpoint shows, against the error that is modelled
-MOST_SQUARE = 2.5
+MOST_SQUARE = 2.5  # of its variance, that one drift or bias counts for
 
 # Its outliers and misses.
 TURNED_OUTLIERS = 0.2  # the share of outliers that are wrong in rotation alone
@@ -82,4 +82,4 @@ STRAY_ACROSS = 0.5  # of how they stray along the optical axis, which images pin
 MOVING_CONTACT = 0.35  # of `p_contact`, for an object that moves
 HEADROOM = 2.0  # diameters above the table within which an unsupported object may be
 CONTACT_CAUTION = 50.0  # measurements of the noise, after which contacts correct a pose by half
-TABLE_MEMORY = 9.0  # the factor by which a remembered table's variance is widened, since it was heard before
+TABLE_MEMORY = 4.0  # the factor by which a remembered table's variance is widened, since it was heard before

@@ -157,7 +157,7 @@ def _terms(filtered: Filtered, particles: Particles) -> Floats:
 
 def _ancestors(state: TrackerState, filtered: Filtered, particles: Particles) -> Ints:
     earlier = state.earlier_places
-    return np.array([earlier.get(key, earlier.get((key[0], ""), NO_ANCESTOR)) for key in particles.keys(filtered)])
+    return np.array([earlier.get(key, earlier.get((*key[:2], ""), NO_ANCESTOR)) for key in particles.keys(filtered)])
 
 
 def _faces(filtered: Filtered, particles: Particles, plane: Plane | None) -> Ints:

@@ -28,7 +28,10 @@ def count_votes(state: Filtered, rows: Rows, association: Association, settings:
     # One that is half established no longer needs company.
     company = np.where(tracks.genuine < MOST_INSTANCE_VOTES / 2, together.clip(0, 1), 1 / 2) - 1 / 4
     votes = np.log(rows.worth) + INSTANCE_VOTE * (company[:, None] - _confusion(state, rows, settings))
-    genuine = tracks.genuine + np.vecdot(association.good, votes)
+    # Where the others stay put, one that turns up elsewhere each time is made of false detections.
+    steady = (1 / (1 + state.hypotheses.chain[state.hypotheses.best]))[tracks.is_declared]
+    wandered = association.elsewhere.sum(1) * (steady.mean() if len(steady) else 0)
+    genuine = tracks.genuine + np.vecdot(association.good, votes) - INSTANCE_VOTE / 2 * wandered
     return np.where(tracks.is_declared, np.inf, genuine.clip(-MOST_INSTANCE_VOTES, MOST_INSTANCE_VOTES))
 
 

@@ -19,7 +19,7 @@ from sgcore.models.tracker.hypotheses import (
     Hypotheses,
 )
 from sgcore.models.tracker.measurement import Measurement
-from sgcore.models.tracker.noise import group_means
+from sgcore.models.tracker.noise import ALONG, group_means
 from sgcore.models.tracker.settings import TrackerSettings
 from sgcore.probability.gaussians import Gaussians, Information, diagonal, outer
 
@@ -47,6 +47,7 @@ def fade(hypotheses: Hypotheses, phi: Floats, run: Floats, views: Floats, settin
     diagonal(P)[..., LASTING] += (hypotheses.prior * (1 - phi[..., LASTING] ** 2))[:, :, None]
     renewed = -np.expm1(-2 * views / settings.drift_view) * hypotheses.at_rest
     squares = group_means(np.square(m[:, :, AT_REST, DRIFT]))
+    squares[:, POSITION, :ALONG] = 0  # across the ray, it would hide real moves
     diagonal(P)[..., DRIFT] += WANDER * (renewed[:, None, None] * squares)[:, :, None]
     return replace(hypotheses, x=Gaussians(m, P, x.L * kept[..., None]), recency=hypotheses.recency * run)
 

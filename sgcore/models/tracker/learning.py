@@ -72,6 +72,7 @@ def count_noise(
     hypotheses, tracks, detector = state.hypotheses, state.tracks, state.detector
     columns = association.inlier.argmax(1)
     white = white * (hypotheses.weight * rows.worth[columns])[:, None, None]
+    white[:, SQUARES] /= rows.widening[columns, None]
     # Until a pose has lasted, a large residual is as likely a move as noise.
     usual = state.variances[hypotheses.track, WHITE][:, [POSITION, POSITION, ROTATION], [0, ALONG, 0]]
     most = usual * (1 + hypotheses.support[:, None] / PRIOR_DETECTIONS) * white[:, COUNT]
@@ -85,7 +86,8 @@ def count_noise(
     added = renewed * tracks.present / 2  # an error counts as present until it has passed, and then once
     added[:, :, WHITE] = hypotheses.total(white)
 
-    kept = 1 - 2 / (2 + settings.memory**2)
+    # The first frames were judged by mere guesses, so evidence counts by the square of how late it came.
+    kept = 1 - 2 / (2 + min(detector.frames, settings.memory**2))
     pooled = kept * detector.evidence + (tracks.score @ added.reshape(-1, 18)).reshape(2, 3, 3)
     own = kept * np.exp(-renewed / settings.memory) * tracks.evidence + added
     return replace(state, tracks=replace(tracks, evidence=own), detector=replace(detector, evidence=pooled))

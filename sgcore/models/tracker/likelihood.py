@@ -73,7 +73,7 @@ class Likelihood:
         nearest = nearest_symmetric(seen[columns], hypotheses.wxyz[which].T, symmetries, track[which])
         y = measurement.y(which, nearest, expected[likeliest][which, ALONG])
         innovation = y[:, :, None] - expected[which]
-        R = white[track[which], :, None]
+        R = white[track[which], :, None] * rows.widening[columns, None, None, None]
         S = spread[which]
         diagonal(S)[:] += R
         densities, u = student_fit(innovation, S, settings.tail)

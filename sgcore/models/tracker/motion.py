@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from sgcore.arrays import Floats
-from sgcore.models.tracker.constants import AGILITIES, RARELY, STEP_SECONDS, WILD_STEP
+from sgcore.models.tracker.constants import AGILITIES, LIKELY_ENOUGH, RARELY, STEP_SECONDS, WILD_STEP
 from sgcore.models.tracker.hypotheses import AT_REST, MODES, MOVING, OFFSET, POSITION, RATE, Hypotheses
 from sgcore.models.tracker.settings import TrackerSettings
 from sgcore.probability.gaussians import diagonal
@@ -75,7 +75,8 @@ def predict(
 def p_wild(hypotheses: Hypotheses, seconds: float, settings: TrackerSettings) -> Floats:
     """(H,) the probability that each moves so wildly, over that time, that it may as well have been put elsewhere."""
     steps = agilities(np.ones(1), settings)[0] * seconds**1.5
-    return np.vecdot(hypotheses.mu, -np.expm1(-np.square(steps / WILD_STEP))).max(1)
+    is_moving = hypotheses.mu[..., AT_REST] < 1 - LIKELY_ENOUGH
+    return (is_moving * np.vecdot(hypotheses.mu, -np.expm1(-np.square(steps / WILD_STEP)))).max(1)
 
 
 def coasting_seconds(seconds: float, settings: TrackerSettings) -> float:

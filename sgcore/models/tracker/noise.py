@@ -91,6 +91,10 @@ def lasting_evidence(means: Floats, variances: Floats, priors: Floats) -> Floats
     evidence = np.zeros((len(priors), 2, 3, 3))
     evidence[:, :, DRIFTING] = by_group(both[..., :3])
     evidence[:, :, BIASED] = by_group(both[..., 3:])
+    # One object that leans, and is taken to lie flat, must not speak for all.
+    usual = np.stack([priors[..., :3], priors[..., 3:]], 1)[:, :, [0, 0, 1], [0, ALONG, 0]]
+    most = MOST_SQUARE * usual * evidence[:, COUNT, DRIFTING:]
+    evidence[:, SQUARES, DRIFTING:] = np.minimum(evidence[:, SQUARES, DRIFTING:], most)
     return evidence
 
 

@@ -20,6 +20,7 @@ from sgcore.models.tracker.constants import (
 from sgcore.models.tracker.hypotheses import Hypotheses
 from sgcore.models.tracker.settings import TrackerSettings
 from sgcore.models.tracker.state import Filtered
+from sgcore.models.tracker.tracks import Tracks
 
 SHORTEST_STEP = 1e-4  # seconds; two frames may share a timestamp
 
@@ -38,7 +39,9 @@ def predict(
         bearers = riding.find_bearers(tracks, parents)
         hypotheses = riding.attach(hypotheses, tracks, bearers)
         shares = tracks.moving_shares(settings)[hypotheses.track]
-        p_gone = p_jump + motion.p_wild(hypotheses, seconds, settings) + _p_refuted(hypotheses, shares, settings)
+        p_gone = (
+            p_jump + motion.p_wild(hypotheses, seconds, settings) + _p_refuted(hypotheses, tracks, shares, settings)
+        )
         hypotheses = motion.predict(hypotheses, seconds, shares, tracks.diameters[hypotheses.track], settings)
         hypotheses, carriers = riding.ride(hypotheses, tracks, bearers, carriers, settings)
 
@@ -81,10 +84,11 @@ def _jump_rate(state: Filtered, settings: TrackerSettings) -> float:
     return float(jumps / (PRIOR_SECONDS + state.tracks.score @ state.tracks.age))
 
 
-def _p_refuted(hypotheses: Hypotheses, moving_shares: Floats, settings: TrackerSettings) -> Floats:
+def _p_refuted(hypotheses: Hypotheses, tracks: Tracks, moving_shares: Floats, settings: TrackerSettings) -> Floats:
     """(H,) the probability, by its own history and its track's (H, 2) `moving_shares`, that it no longer holds."""
     # A pose that was reported once may not last, and less so after a chain of such: the images may be unrelated.
-    chain, repeats = hypotheses.chain, np.maximum(hypotheses.support - 1, 0)
+    chain = np.maximum(hypotheses.chain, tracks.mean(hypotheses.chain[hypotheses.best]))
+    repeats = np.maximum(hypotheses.support - 1, 0)
     fleeting = (chain + settings.p_fleeting) / (chain + 1) * ((chain + SELDOM) / (chain + PATIENCE)) ** repeats
     # Outliers are no such chain, so only a hypothesis that is believed may hand its weight on.
     fleeting *= (hypotheses.weight / settings.p_outlier).clip(max=1)

@@ -91,13 +91,13 @@ class Pairs:
         return values @ (self.rows[:, None] == np.arange(self.rows.max() + 1))
 
 
-def is_worth_trying(state: Filtered, rows: Rows, likelihood: Likelihood) -> bool:
+def is_worth_trying(state: Filtered, rows: Rows, likelihood: Likelihood, settings: TrackerSettings) -> bool:
     """Whether this camera often jumps, or the predicted one leaves most of the trustworthy detections unexplained."""
     if np.count_nonzero(rows.same_kind) > MOST_PROPOSAL_PAIRS:  # not even one camera could be weighed
         return False
     explained = (state.presence * state.hypotheses.at_rest) @ (likelihood.o < SELDOM * likelihood.f)
     trust = rows.ratio / (1 + rows.ratio) * rows.same_kind.any(0)
-    is_jumpy = state.camera.p_jump(state.seconds) > 2 * SELDOM
+    is_jumpy = state.camera.p_jump(state.seconds, settings) > 2 * SELDOM
     return is_jumpy or bool(np.minimum(explained, 1) @ trust < trust.sum() / 2)
 
 
@@ -106,7 +106,7 @@ def relocalise(
 ) -> tuple[Fix | None, float]:
     """The likeliest camera, if that is one that has jumped; and the probability that the likeliest is wrong."""
     pairs, camera = Pairs.of(state, rows, p_detect, settings), state.camera
-    p_jump = camera.p_jump(state.seconds)
+    p_jump = camera.p_jump(state.seconds, settings)
     if not len(pairs.rows):
         return None, p_jump
     cameras = Pose.concatenate([camera.T_scene_camera[None], _proposals(pairs, prior, settings.tail)])

@@ -8,7 +8,7 @@ import numpy as np
 
 from sgcore.arrays import Bools, Floats
 from sgcore.models.tracker.camera import Camera
-from sgcore.models.tracker.constants import GATE_POWER, OUT_OF_VIEW, PRIOR_CLUTTER, PRIOR_DETECTIONS, RARELY
+from sgcore.models.tracker.constants import GATE_POWER, OUT_OF_VIEW, PRIOR_CLUTTER, PRIOR_DETECTIONS, RARELY, SELDOM
 from sgcore.models.tracker.hypotheses import Hypotheses
 from sgcore.models.tracker.scores import Scores
 from sgcore.models.tracker.settings import TrackerSettings
@@ -79,6 +79,7 @@ class Rows:
     same_kind: Floats  # (K, D): 1 where a detection is of a track's class, and else 0
     ratio: Floats  # (D,) Λ: how much likelier its score is for a good detection than for a bad one
     worth: Floats  # (D,) v: for how much of a detection it counts, from 0 to 1
+    widening: Floats  # (D,) the factor by which its score widens the variance of the white noise
     birth: Floats  # (D,) β: the expected number of new objects of its class, times Λ
     clutter: Floats  # (D,) λ: the expected number of false detections of its class
 
@@ -102,8 +103,8 @@ class Rows:
                 continue
             further = max(believed[kind] - declared[kind], 0)
             excess = max(count - declared[kind] - further, 0)
+            clutter = (PRIOR_CLUTTER + max(spare.get(kind, 0) - further, 0) + SELDOM * excess) / frames
             spare[kind] = spare.get(kind, 0) + excess
-            clutter = (PRIOR_CLUTTER + max(spare[kind] - further, 0)) / frames
             birth = max((excess + further) / frames, OUT_OF_VIEW * min(excess, 1) * clutter)
             rates[kind] = birth + max(declared[kind] - listed[kind], 0), clutter
         births, clutters = np.array([rates[kind] for kind in found.kinds]).reshape(-1, 2).T
@@ -116,6 +117,7 @@ class Rows:
             same_kind=tracks.same_kind(found.kinds),
             ratio=ratio,
             worth=(2 * np.minimum(ratio / usual, shares**2)).clip(max=1),
+            widening=shares**-2,
             birth=births * ratio,
             clutter=clutters,
         )

@@ -17,6 +17,8 @@ from sgcore.models.tracker.supports import TABLE, Fits
 from sgcore.models.tracker.table import Plane, TablePrior
 from sgcore.scene import TABLE_NAME, WORLD_NAME
 
+Key = tuple[str, int, str]  # what a particle is known by: its name, its hypothesis's label, and its parent's name
+
 
 @dataclass(frozen=True, eq=False)
 class Settled:
@@ -56,7 +58,7 @@ class TrackerState:
     # For display alone.
     given: Pose | None = None  # this frame's extrinsics
     idle_seconds: float = 0.0  # since the detector was last run, on a frame that it was not run on
-    earlier_places: Mapping[tuple[int, str], int] = field(default_factory=dict)  # `places` one stage earlier
+    earlier_places: Mapping[Key, int] = field(default_factory=dict)  # `places` one stage earlier
 
 
 class Particles(NamedTuple):
@@ -87,13 +89,15 @@ class Particles(NamedTuple):
         terms[:, 0] = np.log(probabilities) + log_odds
         return Particles(hypothesis, parent, terms, None)
 
-    def keys(self, filtered: Filtered) -> list[tuple[int, str]]:
-        """What each is known by from stage to stage: its hypothesis's label, and its parent's name."""
-        names, labels = parent_names(filtered), filtered.hypotheses.label[self.hypothesis].tolist()
-        return [(label, names[parent]) for label, parent in zip(labels, self.parent.tolist(), strict=True)]
+    def keys(self, filtered: Filtered) -> list[Key]:
+        """What each is known by from stage to stage."""
+        names, hypotheses = parent_names(filtered), filtered.hypotheses
+        columns = hypotheses.track[self.hypothesis], hypotheses.label[self.hypothesis], self.parent
+        rows = zip(*(column.tolist() for column in columns), strict=True)
+        return [(names[track], label, names[parent]) for track, label, parent in rows]
 
 
-def places(state: TrackerState) -> dict[tuple[int, str], int]:
+def places(state: TrackerState) -> dict[Key, int]:
     """By key, each particle's place among its track's. With no parent's name, that of its hypothesis's likeliest."""
     if state.filtered is None or not len(state.filtered.tracks):
         return {}
@@ -101,7 +105,7 @@ def places(state: TrackerState) -> dict[tuple[int, str], int]:
     track = state.filtered.hypotheses.track[particles.hypothesis]
     numbers = (np.arange(len(track)) - track.searchsorted(track)).tolist()
     keys = particles.keys(state.filtered)
-    likeliest = {(keys[index][0], ""): numbers[index] for index in particles.terms.sum(1).argsort().tolist()}
+    likeliest = {(*keys[index][:2], ""): numbers[index] for index in particles.terms.sum(1).argsort().tolist()}
     return dict(zip(keys, numbers, strict=True)) | likeliest
 
 

@@ -69,7 +69,7 @@ class TablePrior:
         The objects that are still on it have been heard already, so it is given TABLE_MEMORY times its variance, and
         is trusted only in so far as things move.
         """
-        trust = min(TABLE_MEMORY * moving_share, 1 - RARELY) * (self.known is not None)
+        trust = min(moving_share / SELDOM, 1 - RARELY) * (self.known is not None)
         if plane is None:
             return replace(self, tilt_trust=trust, height_trust=trust)
         old = self.known or Plane(plane.up, plane.point)

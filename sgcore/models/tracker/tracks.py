@@ -104,6 +104,10 @@ class Tracks:
         """(K,) the least extent of each box."""
         return _geometry(self.objects).thicknesses
 
+    def mean(self, values: Floats) -> float:
+        """Of (K,) values, over the objects that are really there."""
+        return float(self.score @ values / (self.score.sum() + 1e-300))
+
     def moving_share(self, settings: TrackerSettings) -> float:
         """The share of the time that objects in this scene spend moving.
 

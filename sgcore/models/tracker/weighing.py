@@ -82,7 +82,7 @@ def _localise(state: Filtered, rows: Rows, table: Plane | None, settings: Tracke
     view = View.of(state, rows, settings)
     if view.likelihood is None or not state.camera_is_free:
         return view
-    if not relocalisation.is_worth_trying(state, rows, view.likelihood):
+    if not relocalisation.is_worth_trying(state, rows, view.likelihood, settings):
         return view
     fix, doubt = relocalisation.relocalise(
         state, rows, view.p_detect, ViewpointPrior.of(state, table, settings), settings
