@@ -45,7 +45,8 @@ BIAS_POWER = 0.9  # a detector with half the noise has 2^−0.9 of the sideways 
 BIAS_COUPLING = 0.7  # one with half the rotational bias expected has 2^−0.7 of the others
 SIZE_JUDGED_NOISE = 0.002  # share of distance: depth noise from which depth is taken to be judged by apparent size
 SIZE_JUDGED_RATIO = 3.0  # and the least variance of such a depth, as a multiple of the sideways one
-UNSEEN_ERROR = 1.7  # of a systematic detector, the error that no viewpoint shows, against the error that is modelled
+SEEN_ERROR = 0.65  # the error of a detector that shows no drift or bias, against the error that is modelled
+UNSEEN_ERROR = 1.8  # the same of the error that no viewpoint shows, for each of the two that is seen in full
 MOST_SQUARE = 2.5  # of its variance, that one drift or bias counts for
 
 # Its outliers and misses.

@@ -10,7 +10,7 @@ from sgcore.geometry import pose_error
 from sgcore.geometry.pose import Pose
 from sgcore.geometry.shape import FACE_NAMES, FACE_NORMALS
 from sgcore.models.tracker import noise
-from sgcore.models.tracker.constants import LEAST_WEIGHT, SELDOM, UNSEEN_ERROR
+from sgcore.models.tracker.constants import LEAST_WEIGHT, SEEN_ERROR, SELDOM, UNSEEN_ERROR
 from sgcore.models.tracker.contacts import CONTACT_TERMS
 from sgcore.models.tracker.hypotheses import OFFSET, POSITION, RATE, ROTATION, displace
 from sgcore.models.tracker.instances import shown_scores
@@ -129,13 +129,16 @@ def shown_gaussians(
 
 
 def _widening(filtered: Filtered, settings: TrackerSettings) -> float:
-    """The factor on every deviation, for errors that the model has no term for.
+    """The factor on every deviation, for what the model has no term for.
 
-    A detector whose errors are seen to change with the viewpoint, or which is often refuted, also has errors that
-    stay the same from every side. Those cannot be measured, so they are taken to be in proportion.
+    It allows for drift and bias until they are ruled out, so a detector that shows none does better than it says. One
+    that is often refuted, or whose errors are seen to change with the viewpoint, also has errors that stay the same
+    from every side. Those cannot be measured, so they are taken to be in proportion.
     """
-    erratic = min(2 * filtered.detector.refuted_share(settings) / settings.erratic - 0.5, 1)
-    return 1 + UNSEEN_ERROR * max(noise.systematic_share(filtered.evidence, filtered.pooled), erratic / 2)
+    evidence, pooled = filtered.evidence, filtered.pooled
+    erratic = min(filtered.detector.refuted_share(settings) / settings.erratic, 1)
+    systematic = noise.persistence(evidence, pooled) + noise.systematic_share(evidence, pooled)
+    return SEEN_ERROR * (1 + erratic) + UNSEEN_ERROR * systematic
 
 
 def unsettled_gaussians(filtered: Filtered) -> tuple[Pose, Floats]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from sgcore.arrays import Bools, Floats
 from sgcore.models.tracker.association import Association
-from sgcore.models.tracker.constants import GATE_POWER, INSTANCE_VOTE, MOST_INSTANCE_VOTES, SELDOM
+from sgcore.models.tracker.constants import GATE_POWER, INSTANCE_VOTE, MOST_INSTANCE_VOTES, PATIENCE, SELDOM
 from sgcore.models.tracker.settings import TrackerSettings
 from sgcore.models.tracker.sources import Rows
 from sgcore.models.tracker.state import Filtered
@@ -29,8 +29,9 @@ def count_votes(state: Filtered, rows: Rows, association: Association, settings:
     company = np.where(tracks.genuine < MOST_INSTANCE_VOTES / 2, together.clip(0, 1), 1 / 2) - 1 / 4
     votes = np.log(rows.worth) + INSTANCE_VOTE * (company[:, None] - _confusion(state, rows, settings))
     # Where the others stay put, one that turns up elsewhere each time is made of false detections.
-    steady = (1 / (1 + state.hypotheses.chain[state.hypotheses.best]))[tracks.is_declared]
-    wandered = association.elsewhere.sum(1) * (steady.mean() if len(steady) else 0)
+    is_fleeting = (state.hypotheses.chain[state.hypotheses.best] / PATIENCE).clip(max=1)
+    is_unlike_others = (is_fleeting - is_fleeting.min()) ** 2
+    wandered = association.elsewhere.sum(1) * is_unlike_others
     genuine = tracks.genuine + np.vecdot(association.good, votes) - INSTANCE_VOTE / 2 * wandered
     return np.where(tracks.is_declared, np.inf, genuine.clip(-MOST_INSTANCE_VOTES, MOST_INSTANCE_VOTES))
 

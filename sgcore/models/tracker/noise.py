@@ -73,6 +73,15 @@ def common_bias(pooled: Floats, has_extrinsics: bool, settings: TrackerSettings)
     return (variance, 0.0) if has_extrinsics else (LEAST_NOISE * variance, variance)
 
 
+def persistence(evidence: Floats, pooled: Floats) -> float:
+    """From 0 to 1: the square of how large a detector's sideways drift has been *seen* to be, against its white noise.
+
+    It is near 1 for a learned detector on real images, whose error is a smooth function of the viewpoint.
+    """
+    squares, count = evidence[:, DRIFTING, SIDEWAYS]
+    return float(min(squares / pooled[WHITE, SIDEWAYS] / (count + PRIOR_DETECTIONS / 2), 1) ** 2)
+
+
 def systematic_share(evidence: Floats, pooled: Floats) -> float:
     """From 0 to 1, by how large a detector's biases have been *seen* to be, against its white noise."""
     squares, count = evidence[:, BIASED, [SIDEWAYS, TURNING]]

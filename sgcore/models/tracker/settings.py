@@ -48,18 +48,18 @@ class TrackerSettings:
         0.04, "Rotation noise", "First guess of the noise about each axis.", "rad", ge=1e-6, le=10
     )
     tail: float = setting(
-        6.0, "Tail", "Degrees of freedom of the noise's Student t; fewer allow wilder errors.", ge=1, le=1000
+        8.0, "Tail", "Degrees of freedom of the noise's Student t; fewer allow wilder errors.", ge=1, le=1000
     )
     drift_ratio: float = setting(
-        1.0, "Drift", "First guess of the slowly changing error, as a multiple of the noise.", ge=1e-3, le=100
+        0.9, "Drift", "First guess of the slowly changing error, as a multiple of the noise.", ge=1e-3, le=100
     )
     drift_seconds: float = setting(
-        2.0, "Drift lasts", "How long a drift lasts, from one viewpoint.", "s", ge=1e-3, le=1e6
+        1.5, "Drift lasts", "How long a drift lasts, from one viewpoint.", "s", ge=1e-3, le=1e6
     )
     drift_view: float = setting(
         0.3,
         "Drift's reach",
-        "The change of viewpoint over which a drift or a run of outliers lasts.",
+        "The change of viewpoint over which a drift lasts.",
         "rad",
         ge=1e-3,
         le=100,
@@ -75,7 +75,7 @@ class TrackerSettings:
         0.022, "Own bias", "First guess of the share by which one object is too near or too far.", ge=1e-6, le=1
     )
     common_ratio: float = setting(
-        1.2, "Common bias", "The same for all objects together, as a multiple of that.", ge=1e-3, le=100
+        1.0, "Common bias", "The same for all objects together, as a multiple of that.", ge=1e-3, le=100
     )
     sigma_bias_sideways: float = setting(
         0.003, "Sideways bias", "First guess of the lasting error across the ray, per metre of distance.", ge=1e-6, le=1
@@ -123,7 +123,7 @@ class TrackerSettings:
     )
 
     least_agility: float = setting(
-        0.02,
+        0.03,
         "Gentlest motion",
         "Least change of speed in a second, in diameters or radians a second.",
         ge=1e-6,
@@ -145,7 +145,7 @@ class TrackerSettings:
     )
     leave_rate: float = setting(0.01, "Leaves", "How often an object leaves the scene.", "1/s", ge=0, le=1e3)
     camera_speed: float = setting(
-        0.1,
+        0.07,
         "Camera speed",
         "Without extrinsics: first guess, in radians or distances a second.",
         "1/s",
@@ -169,7 +169,7 @@ class TrackerSettings:
         opens="Contacts",
     )
     slack: float = setting(
-        0.35, "Slack", "How inexact a contact is, as a multiple of the detector's noise.", ge=1e-3, le=1e3
+        0.25, "Slack", "How inexact a contact is, as a multiple of the detector's noise.", ge=1e-3, le=1e3
     )
     roughness: float = setting(
         0.022, "Roughness", "Further slack of a scanned mesh, in diameters and radians.", ge=0, le=1

@@ -55,15 +55,18 @@ class Detector:
         """The share of its detections that have proved wrong in hindsight."""
         return (self.refuted + PRIOR_DETECTIONS * settings.p_outlier) / (self.assigned + 2 * PRIOR_DETECTIONS)
 
-    def erratic(self, tracks: Tracks, settings: TrackerSettings) -> Floats:
+    def erratic(self, tracks: Tracks, persistence: float, settings: TrackerSettings) -> Floats:
         """(K, 2) e: the chance that a run of outliers MOVES about, or lies ASIDE, by how often there are outliers.
 
-        A real jump to one side also begins as a fresh outlier, so only hindsight counts towards the second.
+        A real jump to one side also begins as a fresh outlier, so only hindsight counts towards the second. A
+        detector with the `persistence` of a real one may wander off without any outlier.
         """
         shares = np.empty((len(tracks), 2))
         shares[:] = self.refuted_share(settings)
         shares[:, MOVES] = np.maximum(shares[:, MOVES], tracks.outliers / (tracks.detections + PRIOR_DETECTIONS))
-        return np.minimum(shares / settings.erratic, 1) ** GATE_POWER
+        shares /= settings.erratic
+        shares[:, MOVES] = np.maximum(shares[:, MOVES], persistence)
+        return np.minimum(shares, 1) ** GATE_POWER
 
     def including(self, positions: Floats) -> "Detector":
         """With a field of view that holds these (3, N) positions in the camera's frame."""

@@ -11,6 +11,7 @@ import scipy
 
 from sgcore.arrays import Bools, Floats, Ints
 from sgcore.models.tracker.constants import PRIOR_DETECTIONS, PRIOR_SECONDS, RARELY, STILL_SCENE
+from sgcore.models.tracker.hypotheses import POSITION
 from sgcore.models.tracker.settings import TrackerSettings
 from sgcore.scene import Scene, SceneObject
 from sgcore.snapshot import CONFIRMED_FROM
@@ -111,11 +112,12 @@ class Tracks:
     def moving_share(self, settings: TrackerSettings) -> float:
         """The share of the time that objects in this scene spend moving.
 
-        A scene is either lively or still, and each second without a move speaks for the second.
+        A scene is either lively or still, and each second without a move speaks for the second. Turning does not
+        count, since that is what a detector most easily imagines.
         """
         seconds = self.score @ self.age
         p_lively = np.exp(-settings.p_moving * settings.stop_rate * seconds) + STILL_SCENE
-        moving = p_lively * settings.p_moving * PRIOR_SECONDS + self.score @ self.moving.max(1, initial=0)
+        moving = p_lively * settings.p_moving * PRIOR_SECONDS + self.score @ self.moving[:, POSITION]
         return float(moving / (PRIOR_SECONDS + seconds))
 
     def moving_shares(self, settings: TrackerSettings) -> Floats:

@@ -105,7 +105,7 @@ def _localise(state: Filtered, rows: Rows, table: Plane | None, settings: Tracke
 def _update_tracks(view: View, rows: Rows, settings: TrackerSettings) -> tuple[Filtered, Association]:
     """Associates, updates and learns, and gives each track a hypothesis at any detection that it has none for."""
     state, likelihood, prior = view.state, view.likelihood, view.state.hypotheses
-    erratic = state.detector.erratic(state.tracks, settings)
+    erratic = state.detector.erratic(state.tracks, noise.persistence(state.evidence, state.pooled), settings)
     if likelihood is None:
         association = Association.of_misses(prior, state.tracks, rows, view.p_detect)
     else:
