@@ -5,6 +5,7 @@ from typing import Any
 from sgcore.inference.filter import Model
 from sgcore.inference.thesis_filter import ThesisModel
 from sgcore.model.settings import ThesisSettings
+from sgcore.models.tracker import constants
 from sgcore.models.tracker.model import TrackerModel
 from sgcore.models.tracker.settings import TrackerSettings
 from sgcore.scene import Scene
@@ -13,6 +14,10 @@ Settings = TrackerSettings | ThesisSettings
 
 PRESETS: dict[str, type[Settings]] = {"default": TrackerSettings, "thesis": ThesisSettings}
 MODEL_VERSIONS: dict[str, int] = {"default": TrackerModel.version, "thesis": ThesisModel.version}
+MODEL_CONSTANTS: dict[str, dict[str, float]] = {
+    "default": {name: value for name, value in vars(constants).items() if name.isupper() and name != "VERSION"},
+    "thesis": {},
+}
 DEFAULT_PRESET = "default"
 
 

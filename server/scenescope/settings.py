@@ -12,7 +12,9 @@ from pydantic import TypeAdapter, ValidationError
 from scenescope import limits, older_settings
 from scenescope.documents import parse_mapping, read_text, suggestion
 from scenescope.errors import Notice, UserError
-from sgcore.models.tracker.settings import ClassSettings
+from scenescope.sequence import Sequence
+from sgcore.models.tracker.constants import MOST_TRACKS
+from sgcore.models.tracker.settings import ClassSettings, TrackerSettings
 from sgcore.presets import DEFAULT_PRESET, PRESETS, Settings
 
 SETTINGS_VERSION = 2  # version 1 differs only in the preset `default`; see `older_settings`
@@ -44,6 +46,19 @@ def resolve_settings(
         if "preset" not in layer or _preset(layer, where) == preset:
             values |= _typed(_up_to_date(layer, preset, where), preset, where)
     return _adapter(preset).validate_python(values)
+
+
+def check_size(settings: Settings, sequence: Sequence) -> None:
+    """Refuses a run that would not fit in memory, or in which likely objects would go untracked."""
+    limits.check_particles(settings.particles, len(sequence.scene.objects))
+    if not isinstance(settings, TrackerSettings):
+        return
+    for observation in sequence.observations():
+        if observation.detections is not None and len(observation.detections) > MOST_TRACKS:
+            scores = observation.detections.scores
+            likely = int((scores >= scores.max() - abs(scores.max()) / 2).sum())
+            where = f"{sequence.name}, frame {observation.frame}"
+            limits.check(likely, MOST_TRACKS, "well-scored rows", where, "Keep the best, or split the scene.")
 
 
 def checked_model(

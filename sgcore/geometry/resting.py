@@ -13,6 +13,7 @@ MOST_FACES = 32
 OUTLINE_POINTS = 128
 _SURFACE_POINTS = 1200
 _SAME_FACE = np.cos(np.radians(7))  # hull facets this parallel make one face; scans are never quite flat
+_BALANCE = 0.01  # diameters by which the centre of mass may seem to be beside a face that bears it
 _TOPPLES = 0.02  # the odds of resting on a face that the centre of mass is not above
 
 
@@ -86,6 +87,7 @@ def _hull_faces(points: Floats) -> tuple[Floats, Floats, Floats]:
     facet_areas = _areas(facets)
     volumes = facet_areas * -hull.equations[:, 3]
     centre_of_mass = volumes @ facets.sum(1) / (4 * volumes.sum())
+    leeway = _BALANCE * np.linalg.norm(np.ptp(points, axis=0))
     seeds = facet_normals[np.argsort(-facet_areas)[:300]]
     parallel, unclaimed = (seeds @ facet_normals.T > _SAME_FACE).astype(float), facet_areas.copy()
     normals: list[Floats] = []
@@ -95,7 +97,7 @@ def _hull_faces(points: Floats) -> tuple[Floats, Floats, Floats]:
         normal = unclaimed[members] @ facet_normals[members]
         normal /= np.linalg.norm(normal)
         around = np.cross(normal, _even_directions(24))
-        is_stable = ((facets[members].reshape(-1, 3) - centre_of_mass) @ around.T).max(0).min() > -2e-3
+        is_stable = ((facets[members].reshape(-1, 3) - centre_of_mass) @ around.T).max(0).min() > -leeway
         normals.append(normal)
         areas.append(patches.max() * (1 if is_stable else _TOPPLES))
         unclaimed[members] = 0

@@ -10,6 +10,7 @@ from scenescope import At, UserError
 from scenescope.cli import main
 from scenescope.runs.header import FRAMES, Header
 from scenescope.runs.stepper import Stepper
+from sgcore.models.tracker import constants
 from sgcore.presets import MODEL_VERSIONS
 from tests.runs.samples import stack_sequence
 
@@ -27,6 +28,11 @@ def old(request, tmp_path):
     run = scenescope.track(stack_sequence(), tmp_path / "workspace/runs/old", preset=request.param)
     assert run.header.model_version == MODEL_VERSIONS[request.param]
     return outdate(run.folder, a_setting_that_is_gone=1)
+
+
+def test_a_run_records_the_constants_of_its_model(tmp_path):
+    scenescope.track(stack_sequence(), tmp_path / "run")
+    assert Header.read(tmp_path / "run").model_constants["WANDER"] == constants.WANDER
 
 
 def test_python_warns_and_answers_only_from_the_record(old, tmp_path):

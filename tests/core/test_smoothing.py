@@ -93,10 +93,7 @@ def test_a_still_scene_comes_out_clearly_better(extrinsics):
     assert shoot.errors(smoothed(shoot)).mean() < 0.9 * shoot.errors(shoot.run()).mean()
 
 
-no_gain = pytest.mark.xfail(reason="Smoothing is 1% worse than filtering here.", raises=AssertionError, strict=True)
-
-
-@pytest.mark.parametrize("extrinsics", [True, pytest.param(False, marks=no_gain)])
+@pytest.mark.parametrize("extrinsics", [True, False])
 def test_a_carried_stack_comes_out_better_with_its_structure_and_honest_bounds(extrinsics):
     shoot = Shoot(carrying, range(110), extrinsics=extrinsics, bias=BIASES)
     snapshots = smoothed(shoot)

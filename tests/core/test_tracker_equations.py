@@ -18,6 +18,7 @@ from sgcore.models.tracker.likelihood import Likelihood
 from sgcore.models.tracker.measurement import Measurement, student_fit
 from sgcore.models.tracker.settings import ClassSettings, TrackerSettings
 from sgcore.models.tracker.sources import Rows
+from sgcore.models.tracker.viewpoints import ViewpointPrior
 from sgcore.observation import Detections
 from sgcore.probability.gaussians import Gaussians
 from sgcore.scene import Scene
@@ -157,6 +158,15 @@ def test_a_moving_mode_is_predicted_as_white_acceleration(mode):
     assert moved == pytest.approx(F @ mean)
     assert F @ root @ root.T @ F.T + Q == pytest.approx(predicted.P)
     assert F @ loadings == pytest.approx(predicted.L)
+
+
+def test_the_prior_of_a_cameras_tilt_integrates_to_one():
+    """Over all rotations at one place, it must average to the same with a table as without."""
+    turns = Rotation.random(400_000, random_state=0)
+    cameras = Pose(turns.as_quat()[:, [3, 0, 1, 2]].T, turns.apply([0, 0, -1.0]).T)  # each looks at the origin
+    prior = ViewpointPrior(np.zeros(3), 1.0, np.array([0, -0.6, -0.8]), np.eye(3), SETTINGS)
+    log_ratios = prior.log_density(cameras) - replace(prior, up=None).log_density(cameras)
+    assert np.exp(log_ratios).mean() == pytest.approx(1, abs=0.1)
 
 
 def test_the_density_of_an_innovation_is_students_across_the_ray_times_students_along_it():

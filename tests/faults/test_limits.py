@@ -161,12 +161,28 @@ def test_what_is_promised_is_accepted(tmp_path, objects, settings):
         inputs.check_beliefs([scenescope.track(tracked(tmp_path, objects), tmp_path / "run", **settings).belief(0)])
 
 
+def crowded(folder, scores):
+    """Two frames of one class, with rows of these scores in each."""
+    places = np.random.default_rng(0).uniform(-1, 1, (len(scores), 2))
+    lines = [
+        f"{frame},o0,{score},{x},{y},3,0,0,0,1\n"
+        for frame in range(2)
+        for score, (x, y) in zip(scores, places, strict=True)
+    ]
+    rows = write(folder / "rows.csv", "frame,class,score,x,y,z,qx,qy,qz,qw\n" + "".join(lines))
+    return scene(folder, detections=rows.name)
+
+
+def test_more_likely_objects_than_can_be_tracked_are_refused_and_not_dropped(tmp_path):
+    with capped(seconds=5), pytest.raises(UserError, match=r"frame 0: 251 well-scored rows .* limit of 250"):
+        scenescope.track(crowded(tmp_path, np.ones(251)), tmp_path / "run")
+    assert (
+        len(scenescope.track(crowded(tmp_path, np.ones(250)), tmp_path / "run").belief(1).names) == 250 + 1
+    )  # and a table
+
+
 def test_a_frame_with_the_most_rows_is_filtered_in_bounds(tmp_path):
-    path = scene(tmp_path, [(frame, 0) for frame in range(2) for _ in range(limits.ROWS_PER_FRAME)])
-    head, *rows = (tmp_path / "rows.csv").read_text().splitlines()
-    places = np.random.default_rng(0).uniform(-1, 1, (len(rows), 2))
-    rows = [row.replace("-1.0,-1.0", f"{x},{y}") for row, (x, y) in zip(rows, places, strict=True)]
-    write(tmp_path / "rows.csv", "\n".join([head, *rows]))
+    path = crowded(tmp_path, np.where(np.arange(limits.ROWS_PER_FRAME) < 100, 1, 0.4))
     with capped():
         inputs.check_beliefs(step.belief for step in scenescope.step(path))
 

@@ -6,7 +6,6 @@ from dataclasses import asdict, replace
 from functools import lru_cache
 from pathlib import Path
 
-from scenescope import limits
 from scenescope.access import UNRESTRICTED
 from scenescope.api.derived import Derived
 from scenescope.api.drafts import Drafts
@@ -23,7 +22,7 @@ from scenescope.runs.record import Run
 from scenescope.runs.retracking import current_settings
 from scenescope.runs.still import is_still
 from scenescope.runs.workspace import Workspace
-from scenescope.settings import resolve_settings
+from scenescope.settings import check_size, resolve_settings
 from sgcore.presets import DEFAULT_PRESET, PRESETS
 
 _MOST_OPEN = 16
@@ -70,7 +69,7 @@ class Catalogue:
         if is_still(sequence):
             return scene
         settings = resolve_settings(sequence.model if recipe.settings is None else recipe.settings)
-        limits.check_particles(settings.particles, len(sequence.scene.objects))
+        check_size(settings, sequence)
         wanted = (str(scene.resolve()), detections and str(detections.resolve()), asdict(settings), recipe.seed)
         with self._starting:
             earlier = (
@@ -97,7 +96,7 @@ class Catalogue:
         if is_still(sequence):
             raise UserError("This text names no detections, so there is nothing to filter.")
         settings = resolve_settings(sequence.model or recipe.settings)
-        limits.check_particles(settings.particles, len(sequence.scene.objects))
+        check_size(settings, sequence)
         scene, detections = self._library.path(recipe.scene), recipe.detections
         made = self._workspace.create(
             sequence,

@@ -6,11 +6,10 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from scenescope import limits
 from scenescope.errors import UserError
 from scenescope.evaluation.report import DETECTOR
 from scenescope.sequence import Sequence
-from scenescope.settings import resolve_settings
+from scenescope.settings import check_size, resolve_settings
 from sgcore.learning.metrics import trials
 from sgcore.model.settings import ThesisSettings
 from sgcore.presets import PRESETS, Settings
@@ -25,7 +24,7 @@ class Method:
     def settings_for(self, sequence: Sequence) -> Settings:
         """As `track` would have them, over the scene file's own."""
         settings = resolve_settings(sequence.model, self.file, **self.overrides)
-        limits.check_particles(settings.particles, len(sequence.scene.objects))
+        check_size(settings, sequence)
         return settings
 
 

@@ -12,7 +12,7 @@ from scenescope.formats import open_sequence
 from scenescope.runs.record import Run
 from scenescope.runs.still import is_still
 from scenescope.sequence import Sequence
-from scenescope.settings import resolve_settings
+from scenescope.settings import check_size, resolve_settings
 from sgcore.presets import Settings
 
 
@@ -51,7 +51,7 @@ def filter_settings(sequence: Sequence, file: Location | None, seed: int, overri
         )
     limits.check_seed(seed)
     settings = resolve_settings(sequence.model, path_of(file), **overrides)
-    limits.check_particles(settings.particles, len(sequence.scene.objects))
+    check_size(settings, sequence)
     return settings
 
 

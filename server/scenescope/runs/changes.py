@@ -17,7 +17,7 @@ from scenescope.wording import angle, label_of, length
 from sgcore.geometry import quaternion
 from sgcore.geometry.pose import Pose
 from sgcore.observation import Detections, Observation, Ruling
-from sgcore.presets import MODEL_VERSIONS, PRESETS, build_model
+from sgcore.presets import PRESETS, build_model
 from sgcore.scene import TABLE_NAME, WORLD_NAME
 
 Vector = tuple[float, float, float]
@@ -221,8 +221,7 @@ def _short(value: object) -> str:
 
 def _starting_with(header: Header, spans: list[dict[str, Any]]) -> Header:
     first, *later = spans
-    version = MODEL_VERSIONS[first["settings"]["preset"]]
-    return replace(header, settings=first["settings"], stages=first["stages"], later=later, model_version=version)
+    return replace(header, settings=first["settings"], stages=first["stages"], later=later).with_present_model()
 
 
 def _altered(found: Detections, rows: list[int], change: DropDetections | EditDetections) -> Detections:

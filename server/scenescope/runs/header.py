@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from datetime import datetime
 from functools import cache
 from pathlib import Path
@@ -12,7 +12,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from scenescope.errors import UserError
 from scenescope.files import replacing
-from sgcore.presets import MODEL_VERSIONS
+from sgcore.presets import MODEL_CONSTANTS, MODEL_VERSIONS
 
 # Version 1 has no deflated arrays. Versions 1 and 2 have no model's version, existence, error bounds or covariances of
 # rotation, and terms only from a filter of the user's own.
@@ -53,6 +53,14 @@ class Header:
     changes: list[str] = field(default_factory=list)  # in words, of it and of every fork that it descends from
     later: list[dict[str, Any]] = field(default_factory=list)  # in order: from each `index` on, `settings`, `stages`
     model_version: int = 1  # of the preset's model; it means nothing without `settings`
+    model_constants: dict[str, float] = field(default_factory=dict)  # that version's numbers that are no settings
+
+    def with_present_model(self) -> "Header":
+        """Naming the version and the constants that this release has of its preset's model, if it has a preset."""
+        if self.settings is None:
+            return replace(self, model_version=0)
+        preset = self.settings["preset"]
+        return replace(self, model_version=MODEL_VERSIONS[preset], model_constants=MODEL_CONSTANTS[preset])
 
     @property
     def model_notice(self) -> str | None:

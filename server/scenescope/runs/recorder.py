@@ -20,7 +20,7 @@ from scenescope.runs.record import Run
 from scenescope.sequence import Frame, Sequence
 from sgcore.arrays import Floats
 from sgcore.inference.resampling import systematic
-from sgcore.presets import MODEL_VERSIONS, Settings, build_model
+from sgcore.presets import Settings, build_model
 from sgcore.scene import SceneObject
 from sgcore.snapshot import Block, Snapshot
 
@@ -75,8 +75,7 @@ class Recorder(Run):
             dict(sequence.object_ids),
             list(sequence.notices),
             detector=detector,
-            model_version=MODEL_VERSIONS[settings.preset] if settings else 0,
-        )
+        ).with_present_model()
         entries = {OBJECTS: codec.scene_entries(sequence.scene), FRAMES: map(codec.frame_entry, sequence.frames)}
         return Recorder.of_chunks(folder, header, {part: map(codec.pack, each) for part, each in entries.items()})
 

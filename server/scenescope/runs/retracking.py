@@ -10,7 +10,7 @@ from scenescope.runs.header import FRAMES, OBJECTS, Header
 from scenescope.runs.record import Run
 from scenescope.runs.recorder import Recorder, now
 from scenescope.settings import SETTINGS_VERSION, Notify, checked_model, resolve_settings
-from sgcore.presets import MODEL_VERSIONS, Settings, build_model
+from sgcore.presets import Settings, build_model
 
 
 def current_settings(header: Header, index: int = 0, notify: Notify = lambda notice: None) -> Settings:
@@ -46,11 +46,10 @@ def retrack(run: Run, folder: Path) -> Recorder:
         stages=first["stages"],
         later=later,
         notices=list(dict.fromkeys(notices)),
-        model_version=MODEL_VERSIONS[first["settings"]["preset"]],
         smoothed=False,
         outputs={},
         parent=None,
         forked_at=None,
-    )
+    ).with_present_model()
     scene = run.chunks(OBJECTS, 0, 1 + len(run.scene.objects))
     return Recorder.of_chunks(folder, header, {OBJECTS: scene, FRAMES: run.chunks(FRAMES)})

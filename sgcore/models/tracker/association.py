@@ -54,7 +54,7 @@ class Association:
         lost, jumped = tracks.lost[:, None], tracks.jumped[:, None]
         if_jumped = epsilon * likelihood.o[best]
         if_lost = bad[best] + again[best]
-        # If its pose was never reported, its earlier detections were outliers, which may have proved rarer than guessed.
+        # If its pose was never reported, its earlier detections were outliers, which may be rarer than guessed.
         elsewhere = (lost * np.minimum(epsilon / settings.p_outlier, 1) + jumped) * p_good * likelihood.o[best]
         as_fresh = hypotheses.total(w * fresh) + (lost + jumped) * if_jumped
         density = hypotheses.total(w * (good + bad)) + lost * if_lost + jumped * if_jumped + elsewhere

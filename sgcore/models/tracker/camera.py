@@ -127,6 +127,12 @@ class Camera:
         L[POSE, -6:] = root
         return replace(fresh, T_scene_camera=T_scene_camera, m=m, L=L)
 
+    def with_pivot(self, pivot: Floats) -> "Camera":
+        """The same belief about its pose, in turns about another point. Its rates will be about that point too."""
+        L = self.L.copy()
+        L[POSE] = self.apparent_motion(pivot[None]).reshape(6, 6) @ L[POSE]
+        return replace(self, pivot=pivot, L=L)
+
     def given_factors(self, factors: Factors) -> "Camera":
         """The camera under a posterior of the shared factors."""
         return self._with(self.m + self.L @ factors.mean, self.L @ factors.root)

@@ -42,17 +42,17 @@ LEAST_NOISE = 0.002  # of its first guess: identical detections must leave a pos
 NOISE_GROWTH = 0.15  # the spread of the prior above the first guess, where motion is the likelier cause
 WANDER = 4.0  # a drift d adds this times d² to its own variance, as the viewpoint changes
 BIAS_POWER = 0.9  # a detector with half the noise has 2^−0.9 of the sideways and rotational bias
-BIAS_COUPLING = 0.7  # one with half the rotational bias expected has 2^−0.7 of the others
-SIZE_JUDGED_NOISE = 0.002  # share of distance: depth noise from which depth is taken to be judged by apparent size
+SIZE_JUDGED_NOISE = 0.003  # share of distance: depth noise from which depth is taken to be judged by apparent size
 SIZE_JUDGED_RATIO = 3.0  # and the least variance of such a depth, as a multiple of the sideways one
-SEEN_ERROR = 0.65  # the error of a detector that shows no drift or bias, against the error that is modelled
+SEEN_ERROR = 0.72  # at rest, the error of a detector that shows no drift or bias, against the error that is modelled
 UNSEEN_ERROR = 1.8  # the same of the error that no viewpoint shows, for each of the two that is seen in full
+DAMPING = 0.4  # the share of the way to each frame's evidence of drift and bias that is gone
 MOST_SQUARE = 2.5  # of its variance, that one drift or bias counts for
 
 # Its outliers and misses.
 TURNED_OUTLIERS = 0.2  # the share of outliers that are wrong in rotation alone
 PATIENCE = 3.0  # detections: a longer run is no longer taken for chance
-RUN_SECONDS = 10.0  # how long a run of outliers or misses lasts, from one viewpoint
+RUN_SECONDS = 2.5  # how long a run of outliers or misses lasts, from one viewpoint
 ERRATIC_ODDS = 100.0  # that an erratic detector has wandered off, against that a thing has begun to move
 OUT_OF_VIEW = 0.05  # the chance of a detection beyond the field of view so far, against one within it
 

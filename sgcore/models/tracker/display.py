@@ -117,7 +117,7 @@ def shown_gaussians(
         seconds, x = coasting_seconds(state.idle_seconds, settings), hypotheses.estimate[which]
         poses = displace(poses, seconds * x.m[..., RATE])
         diagonal(covariances)[:] += seconds**2 * x.variances()[..., RATE].reshape(-1, 6)
-    covariances *= _widening(filtered, settings) ** 2
+    covariances *= np.square(_widening(filtered, settings))[which, None, None]
     _, unlearned = noise.common_bias(filtered.pooled, filtered.camera.given is not None, settings)
     covariances[:, :3, :3] += unlearned * outer(poses.position.T - filtered.camera.origin)
     spin_axes = filtered.tracks.spin_axes[hypotheses.track[which]]
@@ -128,8 +128,8 @@ def shown_gaussians(
     return poses, covariances
 
 
-def _widening(filtered: Filtered, settings: TrackerSettings) -> float:
-    """The factor on every deviation, for what the model has no term for.
+def _widening(filtered: Filtered, settings: TrackerSettings) -> Floats:
+    """(H,) the factor on each hypothesis's deviations, for what the model has no term for.
 
     It allows for drift and bias until they are ruled out, so a detector that shows none does better than it says. One
     that is often refuted, or whose errors are seen to change with the viewpoint, also has errors that stay the same
@@ -138,7 +138,8 @@ def _widening(filtered: Filtered, settings: TrackerSettings) -> float:
     evidence, pooled = filtered.evidence, filtered.pooled
     erratic = min(filtered.detector.refuted_share(settings) / settings.erratic, 1)
     systematic = noise.persistence(evidence, pooled) + noise.systematic_share(evidence, pooled)
-    return SEEN_ERROR * (1 + erratic) + UNSEEN_ERROR * systematic
+    seen = SEEN_ERROR ** ((1 + filtered.hypotheses.at_rest) / 2)  # a moving object averages less, so gains less
+    return seen * (1 + erratic) + UNSEEN_ERROR * systematic
 
 
 def unsettled_gaussians(filtered: Filtered) -> tuple[Pose, Floats]:

@@ -71,7 +71,7 @@ def rename(state: Filtered, contact_log_odds: Mapping[int, float], settings: Tra
         return state
     objects, genuine = list(tracks.objects), tracks.genuine.copy()
     objects[bearer], objects[heir] = objects[heir], objects[bearer]
-    genuine[bearer], genuine[heir] = min(genuine[heir], -INSTANCE_VOTE / 2), np.inf
+    genuine[bearer], genuine[heir] = np.minimum(genuine[heir], -INSTANCE_VOTE / 2), np.inf
     return replace(state, tracks=replace(tracks, objects=tuple(objects), genuine=genuine))
 
 

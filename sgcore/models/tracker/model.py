@@ -6,7 +6,7 @@ import numpy as np
 
 from sgcore.geometry.pose import Pose
 from sgcore.models.tracker import births, contacts, display, noise, prediction, weighing
-from sgcore.models.tracker.constants import VERSION
+from sgcore.models.tracker.constants import DAMPING, VERSION
 from sgcore.models.tracker.hypotheses import LASTING
 from sgcore.models.tracker.known_bias import without_known_bias
 from sgcore.models.tracker.settings import TrackerSettings
@@ -101,4 +101,6 @@ def _with_present_evidence(filtered: Filtered, found: contacts.Contacts | None) 
         x, best = hypotheses.estimate[hypotheses.best], hypotheses.best
         evidence = noise.lasting_evidence(x.m[..., LASTING], x.variances()[..., LASTING], hypotheses.prior[best])
         evidence *= hypotheses.at_rest[best, None, None, None]
-    return replace(filtered, tracks=replace(tracks, present=evidence))
+    # The variances and their evidence depend on each other, and would swing to and fro if each followed at once.
+    present = tracks.present + DAMPING * (evidence - tracks.present)
+    return replace(filtered, tracks=replace(tracks, present=present))

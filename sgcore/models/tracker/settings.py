@@ -138,7 +138,7 @@ class TrackerSettings:
         0.5, "Stops", "How often a moving object stops, or changes its agility.", "1/s", ge=1e-3, le=1e3
     )
     jump_rate: float = setting(
-        1e-6, "Jumps", "First guess of how often an object is put elsewhere.", "1/s", ge=1e-12, le=1e3
+        0.002, "Jumps", "First guess of how often an object is put elsewhere.", "1/s", ge=1e-12, le=1e3
     )
     p_fleeting: float = setting(
         0.3, "Fleeting", "Probability that a pose seen once is gone in the next frame.", ge=0, le=0.9

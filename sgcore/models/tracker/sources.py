@@ -38,7 +38,7 @@ class Detector:
     def in_view(self, hypotheses: Hypotheses, tracks: Tracks, camera: Camera) -> Bools:
         """(H,) which hypotheses are about where detections have been."""
         seen = (hypotheses.position - camera.origin) @ camera.axes
-        margins = tracks.diameters[hypotheses.track, None] / 4  # half of a radius
+        margins = tracks.diameters[hypotheses.track, None] / 4
         return np.all(np.abs(seen[:, :2]) < self.field_of_view * seen[:, 2:] + margins, axis=1)
 
     def visibility(self, hypotheses: Hypotheses, tracks: Tracks, camera: Camera) -> Floats:

@@ -105,7 +105,8 @@ def places(state: TrackerState) -> dict[Key, int]:
     track = state.filtered.hypotheses.track[particles.hypothesis]
     numbers = (np.arange(len(track)) - track.searchsorted(track)).tolist()
     keys = particles.keys(state.filtered)
-    likeliest = {(*keys[index][:2], ""): numbers[index] for index in particles.terms.sum(1).argsort().tolist()}
+    rising = particles.terms.sum(1).argsort().tolist()
+    likeliest = {(keys[index][0], keys[index][1], ""): numbers[index] for index in rising}
     return dict(zip(keys, numbers, strict=True)) | likeliest
 
 

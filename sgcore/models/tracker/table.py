@@ -112,7 +112,8 @@ class TablePrior:
         pull = self.upright / (self.frames * settings.sigma_pitch**2)
         strength = np.linalg.norm(pull)
         roll = np.vecdot(ups @ self.sides, ups) / (self.frames * settings.sigma_roll**2)
-        level = (1 - SELDOM) * np.sqrt(2 / np.pi) / settings.sigma_roll * np.exp(-roll / 2)
+        narrowing = min(settings.sigma_pitch, np.sqrt(2 / np.pi)) / settings.sigma_roll  # of the pitch's own prior
+        level = (1 - SELDOM) * narrowing * np.exp(-roll / 2)
         either = level + SELDOM
         return ups @ pull - strength + np.log((2 * strength + 1) * either), level / either
 

@@ -7,7 +7,7 @@ import numpy as np
 from sgcore.arrays import Floats
 from sgcore.models.tracker.camera import CAMERA_SIZE, COMMON_BIAS, Camera
 from sgcore.models.tracker.constants import SHARED_FACTORS
-from sgcore.models.tracker.hypotheses import AT_REST, DEPTH_BIAS, MOVING, POSITION, Hypotheses
+from sgcore.models.tracker.hypotheses import AT_REST, BIAS, DEPTH_BIAS, MOVING, POSITION, Hypotheses
 from sgcore.models.tracker.likelihood import Likelihood
 from sgcore.models.tracker.measurement import student_fit
 from sgcore.models.tracker.noise import by_group
@@ -68,6 +68,7 @@ def update(
     unheard = (1 - heard)[..., None, None]
     precision, _ = invert(S + unheard * GGt)
     K = gamma * (likelihood.PHt + unheard * (x.L @ np.ascontiguousarray(G.mT))) @ precision
+    K[:, :, MOVING, BIAS] = 0  # a path that is smoother at another scale is no evidence of bias
     x = x.correct(K, likelihood.PHt, G, innovation, S / gamma)
 
     # The white noise is judged by how the residual has changed since the last detection, which a lag does not.

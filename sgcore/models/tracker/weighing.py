@@ -84,13 +84,13 @@ def _localise(state: Filtered, rows: Rows, table: Plane | None, settings: Tracke
         return view
     if not relocalisation.is_worth_trying(state, rows, view.likelihood, settings):
         return view
-    fix, doubt = relocalisation.relocalise(
-        state, rows, view.p_detect, ViewpointPrior.of(state, table, settings), settings
-    )
+    prior = ViewpointPrior.of(state, table, settings)
+    fix, doubt = relocalisation.relocalise(state, rows, view.p_detect, prior, settings)
     state = replace(state, camera_doubt=doubt)
     if fix is None:
         return replace(view, state=replace(view.state, camera_doubt=doubt))
     camera = state.camera.jump(fix.T_scene_camera, np.linalg.cholesky(fix.covariance), settings)
+    camera = camera.with_pivot(prior.centre)
     hypotheses = replace(state.hypotheses, x=state.hypotheses.x.with_factors(camera.factors))
     view = View.of(replace(state, camera=camera, hypotheses=hypotheses), rows, settings)
     assert view.likelihood is not None
