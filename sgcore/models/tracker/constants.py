@@ -42,6 +42,7 @@ LEAST_NOISE = 0.002  # of its first guess: identical detections must leave a pos
 NOISE_GROWTH = 0.15  # the spread of the prior above the first guess, where motion is the likelier cause
 WANDER = 4.0  # a drift d adds this times d² to its own variance, as the viewpoint changes
 BIAS_POWER = 0.9  # a detector with half the noise has 2^−0.9 of the sideways and rotational bias
+BIAS_COUPLING = 0.6  # one with half the rotational bias expected has 2^−0.6 of the bias in depth
 SIZE_JUDGED_NOISE = 0.003  # share of distance: depth noise from which depth is taken to be judged by apparent size
 SIZE_JUDGED_RATIO = 3.0  # and the least variance of such a depth, as a multiple of the sideways one
 SEEN_ERROR = 0.72  # at rest, the error of a detector that shows no drift or bias, against the error that is modelled

@@ -12,6 +12,7 @@ import numpy as np
 
 from sgcore.arrays import Floats
 from sgcore.models.tracker.constants import (
+    BIAS_COUPLING,
     BIAS_POWER,
     GATE_POWER,
     LEAST_NOISE,
@@ -128,4 +129,4 @@ def _bias_guess(white: Floats, guess: Floats, evidence: Floats, settings: Tracke
     # Resting objects show the bias in rotation at once, by how far from level they seem. The others go with it.
     squares, count = evidence[:, BIASED, TURNING]
     factor = min(float(likeliest_variance(squares / usual[TURNING], count, np.ones(()), settings.spread)), 1)
-    return np.maximum(usual * factor, SELDOM**2 * white)
+    return np.maximum(usual * factor ** np.array([1, BIAS_COUPLING, 1]), SELDOM**2 * white)
