@@ -31,7 +31,7 @@ def old(request, tmp_path):
 
 
 def test_a_run_records_the_constants_of_its_model(tmp_path):
-    scenescope.track(stack_sequence(), tmp_path / "run")
+    scenescope.track(stack_sequence(), tmp_path / "run", preset="default")
     assert Header.read(tmp_path / "run").model_constants["WANDER"] == constants.WANDER
 
 

@@ -142,7 +142,8 @@ def test_the_data_sets_own_scorer_agrees(shared, tmp_path, scene, results):
     theirs = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
     detector, tracker = (score_scene(sequence, settings)["scores"] for settings in (None, resolve_settings()))
     assert detector["pose_error_mm"] == pytest.approx(theirs["detector"]["pose_error_mm"], abs=0.05)
-    assert tracker["pose_error_mm"] == pytest.approx(theirs["tracker"]["pose_error_mm"], abs=0.05)
+    # They try a continuous symmetry in whole degrees, which adds up to a millimetre to a bowl's error.
+    assert tracker["pose_error_mm"] == pytest.approx(theirs["tracker"]["pose_error_mm"], abs=0.1)
     for key in ("edit_distance", "brier"):
         assert tracker[key] == pytest.approx(theirs["tracker"][key], abs=1e-5)
 

@@ -90,7 +90,10 @@ def test_doubt_about_structure_carries_through_the_stages(tracked):
             parent = max(parents, key=parents.get)
             if parents[parent] < 0.9 and parent in (*weighed.names, "world") and child in weighed.names:
                 doubts += 1
-                assert predicted.parents[child][parent] == pytest.approx(parents[parent], abs=0.1)
+                # The chance that it has gone elsewhere is all given to one support.
+                blocks = (each.snapshot.blocks[each.names.index(child)] for each in (before, predicted))
+                lost = max(block.weights[block.terms["lost"] != 0].sum() for block in blocks)
+                assert predicted.parents[child][parent] == pytest.approx(parents[parent], abs=0.1 + lost)
                 assert weighed.parents[child][parent] < 0.99
     assert doubts
 

@@ -52,7 +52,11 @@ def tried(
         outcome = f"Its worst error in frames {frames[option.index]}–{frames[stop - 1]} then falls from "
         outcome += f"{episode.size(was)} to {episode.size(now)}"
         outcome += f", though it goes untracked in {counted(absent, 'frame')}." if absent else "."
-        results.append((float(now / (was + 1e-12)), replace(option, outcome=outcome)))
+        ratio = float(now / (was + 1e-12))
+        # Losing the object in the very frame that was wrong is a last resort.
+        if np.isnan(after[np.nanargmax(before)]):
+            ratio = max(ratio, _HELPED)
+        results.append((ratio, replace(option, outcome=outcome)))
         if results[-1][0] <= _MENDED:
             break
     ratio, best = min(results, key=lambda result: result[0], default=(1.0, None))

@@ -45,7 +45,8 @@ class WeighedSupports:
     def edges(self, snapshot: Snapshot) -> dict[str, dict[str, float]]:
         """The probabilities of the edges, by the names of child and then parent.
 
-        As in the state's `snapshot`, the chance that a track's pose was never reported goes to its likeliest support.
+        As in the state's `snapshot`, the chance that a track's pose was never reported goes to the support of
+        the particle that stands for it.
         """
         tracks, names = self.filtered.tracks, parent_names(self.filtered)
         edges: dict[str, dict[str, float]] = {}
@@ -54,8 +55,10 @@ class WeighedSupports:
             block = snapshot.blocks[track]
             p_unreported = block.weights[block.terms["lost"] != 0].sum()
             weights = (1 - p_unreported) * self.contacts.weight[candidates]
-            weights[weights.argmax()] += p_unreported
             parents = self.contacts.parent[candidates]
+            assert block.parents is not None
+            last_parent = TABLE if block.parents[0, -1] == len(tracks) else block.parents[0, -1]
+            weights[(parents == last_parent).argmax()] += p_unreported
             edges[item.name] = {names[parent]: float(weights[parents == parent].sum()) for parent in np.unique(parents)}
         return edges
 

@@ -46,7 +46,7 @@ def _confusion(state: Filtered, rows: Rows, settings: TrackerSettings) -> Floats
     detected_sizes = (rows.same_kind * tracks.diameters[:, None]).max(0) / to_detected + 1e-12
 
     angles_squared = 2 - 2 * tracked @ detected.T / np.outer(to_tracked, to_detected)
-    # A size is a diameter, so it changes by twice what its edge does.
+    # Both terms are how far the outline is out, in diameters. A change of size moves each edge by half of it.
     apart = angles_squared / (tracked_sizes * detected_sizes) + np.square(np.log(tracked_sizes / detected_sizes) / 2)
     alike = 1 / (1 + (apart / settings.outlier_sideways**2) ** (GATE_POWER / 2))
     established = (state.presence * hypotheses.support / (hypotheses.support + 1))[hypotheses.best]
