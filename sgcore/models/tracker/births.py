@@ -59,6 +59,7 @@ def add_hypotheses(
     # An object that has only just appeared may well have moved into view.
     p_moving = np.maximum(tracks.moving_shares(settings)[track], settings.p_moving * (tracks.age[track, None] == 0))
     unseen = (tracks.lost + tracks.jumped)[track]
+    jumps, chain = history
     born = Hypotheses(
         track=track,
         label=state.labels + np.arange(count),
@@ -72,8 +73,8 @@ def add_hypotheses(
         support=rows.worth[columns],
         ignored=np.zeros(count),
         recency=np.ones(count),
-        jumps=history[0],
-        chain=history[1],
+        jumps=jumps,
+        chain=chain,
         carried=unseen,
         predicted=unseen,
     )

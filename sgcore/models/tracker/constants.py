@@ -26,7 +26,7 @@ REACH = 4.0  # deviations, or correlation times: what lies beyond is neglected
 POSITION_VOLUME = 0.5  # in distances cubed
 ROTATION_VOLUME = 8 * np.pi**2
 
-# Probabilities for which there is nothing to go by but the word.
+# Round probabilities, shared by the rules that have no data to set one of their own.
 LIKELY_ENOUGH = 1 / 3  # to be acted on
 SELDOM = 0.1
 RARELY = 0.02
@@ -46,8 +46,8 @@ BIAS_COUPLING = 0.6  # one with half the rotational bias expected has 2^−0.6 o
 SIZE_JUDGED_NOISE = 0.003  # share of distance: depth noise from which depth is taken to be judged by apparent size
 SIZE_JUDGED_RATIO = 3.0  # and the least variance of such a depth, as a multiple of the sideways one
 SEEN_ERROR = 0.72  # at rest, the error of a detector that shows no drift or bias, against the error that is modelled
-UNSEEN_ERROR = 1.8  # the same of the error that no viewpoint shows, for each of the two that is seen in full
-DAMPING = 0.4  # the share of the way to each frame's evidence of drift and bias that is gone
+UNSEEN_ERROR = 1.8  # added to that ratio for a large drift, and again for a large bias: such errors hide others
+DAMPING = 0.4  # the newest frame's weight in the running evidence of a track's drift and bias
 MOST_SQUARE = 2.5  # of its variance, that one drift or bias counts for
 
 # Its outliers and misses.

@@ -131,8 +131,8 @@ def shown_gaussians(
 def _widening(filtered: Filtered, settings: TrackerSettings) -> Floats:
     """(H,) the factor on each hypothesis's deviations, for what the model has no term for.
 
-    It allows for drift and bias until they are ruled out, so a detector that shows none does better than it says. One
-    that is often refuted, or whose errors are seen to change with the viewpoint, also has errors that stay the same
+    The filter allows for drift and bias until they are ruled out, so it is too cautious of a detector that has none.
+    A detector that is often refuted, or whose errors change with the viewpoint, also has errors that stay the same
     from every side. Those cannot be measured, so they are taken to be in proportion.
     """
     evidence, pooled = filtered.evidence, filtered.pooled

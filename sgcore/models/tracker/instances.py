@@ -24,7 +24,7 @@ def count_votes(state: Filtered, rows: Rows, association: Association, settings:
     if tracks.is_declared.all():
         return tracks.genuine
     detected = tracks.score * (association.good @ rows.worth)
-    together = (rows.same_kind @ rows.same_kind.T > 0) @ detected - detected
+    together = tracks.are_alike @ detected - detected
     # One that is half established no longer needs company.
     company = np.where(tracks.genuine < MOST_INSTANCE_VOTES / 2, together.clip(0, 1), 1 / 2) - 1 / 4
     votes = np.log(rows.worth) + INSTANCE_VOTE * (company[:, None] - _confusion(state, rows, settings))

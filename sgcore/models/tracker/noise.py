@@ -122,9 +122,9 @@ def _bias_guess(white: Floats, guess: Floats, evidence: Floats, settings: Tracke
     usual = np.square([settings.sigma_bias_sideways, settings.sigma_bias, settings.sigma_bias_rotation])
     shares = np.minimum(white / guess, 1) ** BIAS_POWER
     # Depth is biased where it was judged by apparent size, which also leaves it much noisier than the direction.
-    is_noisier = max(1 - SIZE_JUDGED_RATIO * white[SIDEWAYS] / white[DEPTH], 0)
-    is_noisy = min(np.sqrt(white[DEPTH]) / SIZE_JUDGED_NOISE, 1) ** GATE_POWER
-    shares[DEPTH] = is_noisier * is_noisy * settings.depth_bias
+    by_ratio = max(1 - SIZE_JUDGED_RATIO * white[SIDEWAYS] / white[DEPTH], 0)
+    by_size = min(np.sqrt(white[DEPTH]) / SIZE_JUDGED_NOISE, 1) ** GATE_POWER
+    shares[DEPTH] = by_ratio * by_size * settings.depth_bias
     usual *= shares
     # Resting objects show the bias in rotation at once, by how far from level they seem. The others go with it.
     squares, count = evidence[:, BIASED, TURNING]

@@ -75,10 +75,8 @@ def find_candidates(
     hypotheses, tracks = state.hypotheses, state.tracks
     every, zero, resting = np.arange(len(hypotheses)), np.zeros(len(hypotheses)), hypotheses.mu[:, POSITION, AT_REST]
     on_table = p_contact(resting, settings)
-    found = [
-        Candidates(every, np.full(len(every), TABLE), stance.bottoms, np.log(on_table), zero),
-        Candidates(every, np.full(len(every), WORLD), stance.bottoms, np.log1p(-on_table), zero),
-    ]
+    table = Candidates(every, np.full(len(every), TABLE), stance.bottoms, np.log(on_table), zero)
+    found = [table, Candidates(every, np.full(len(every), WORLD), stance.bottoms, np.log1p(-on_table), zero)]
     is_pinned, fits = allowed.sum(1) == 1, {}
     for child, parent in np.argwhere((_may_rest_on(state, stance) | is_pinned[:, None]) & allowed[:, :TABLE]).tolist():
         upper, lower = hypotheses.best[child], hypotheses.best[parent]
@@ -92,14 +90,12 @@ def find_candidates(
         if log_offset < -(REACH**2) and not is_pinned[child]:
             continue
         # The child's other hypotheses share the fit, if they are at about the same place.
-        is_near = (
-            np.square(stance.places - stance.places[upper]).sum(1)
-            < (settings.outlier_sideways * tracks.diameters[child]) ** 2
-        )
+        reach = settings.outlier_sideways * tracks.diameters[child]
+        is_near = np.square(stance.places - stance.places[upper]).sum(1) < reach**2
         alike = np.flatnonzero((hypotheses.track == child) & (is_near | is_pinned[child]))
         gaps = stance.bottoms[alike] - stance.tops[lower] + fit.sinking
         log_prior = np.log(p_contact(1 - (1 - resting[alike]) * resting[lower], settings))
-        found[0].log_prior[alike] += np.log1p(-(1 - SELDOM) * np.exp(log_offset))  # it is in the way of the table
+        table.log_prior[alike] += np.log1p(-(1 - SELDOM) * np.exp(log_offset))  # the parent is in the table's way
         found.append(Candidates(alike, np.full(len(alike), parent), gaps, log_prior, np.full(len(alike), log_offset)))
 
     hypothesis, parents, *rest = (np.concatenate(column) for column in zip(*found, strict=True))

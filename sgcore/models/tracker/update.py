@@ -58,12 +58,13 @@ def update(
     gamma[..., MOVING] = gamma[..., MOVING] > 0.5
     gamma = gamma[..., None, None] + 1e-100
 
-    # A mode that the factors have heard is updated given them. Any other must allow for their error (Schmidt's gain).
     # A surprise is put down to the noise; but for a moving mode, only in so far as the noise is what it is unsure of.
     surprise = 1 / u - 1
     surprise[:, :, MOVING] *= R / (R + diagonal(HPHt)[:, :, MOVING])
     u = 1 / (1 + surprise)
     R = R / u
+
+    # A mode that the factors have heard is updated given them. Any other must allow for their error (Schmidt's gain).
     S = with_diagonal(HPHt, R)
     unheard = (1 - heard)[..., None, None]
     precision, _ = invert(S + unheard * GGt)
